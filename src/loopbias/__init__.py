@@ -1,0 +1,5 @@
+"""Feedback loops between people and learning systems, and the bias that they create."""
+
+from loopbias.errors import InputError
+
+__all__ = ["InputError"]

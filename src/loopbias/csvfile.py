@@ -1,0 +1,18 @@
+"""Writing CSV files that a spreadsheet cannot mistake for formulas."""
+
+from pathlib import Path
+
+import pandas as pd
+
+_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _as_text(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_START) else value
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write `frame` as UTF-8, with an apostrophe before any text that starts like a formula."""
+    text_columns = frame.select_dtypes(exclude=["number", "bool"]).columns
+    safe = frame.assign(**{name: frame[name].map(_as_text) for name in text_columns})
+    safe.rename(columns=_as_text).to_csv(path, index=False, float_format="%.10g", lineterminator="\n")

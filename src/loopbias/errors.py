@@ -1,0 +1,16 @@
+"""The one error that means "the input is wrong", and the wording that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A mistake in a parameter, setting or file. The message names the cause and the mend."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """Return the error for a name that does not exist, suggesting the nearest one that does."""
+    choices = sorted(known)
+    if nearest := get_close_matches(str(name), choices, n=1):
+        return InputError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
+    return InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(choices) or '(there are none)'}.")

@@ -1,0 +1,41 @@
+"""Progress bars for long work, on a terminal only, so that notebook outputs never hold one."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+_QUIET_SECONDS = 0.5
+_terminal = threading.Lock()
+
+
+@contextmanager
+def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each of `total` pieces of work.
+
+    Quick work shows no bar, and nested work shows the outermost only.
+    """
+    if not (sys.stderr.isatty() and _terminal.acquire(blocking=False)):
+        yield lambda: None
+        return
+    bar = Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True
+    )
+    task = bar.add_task(label, total=total)
+    show_at = time.monotonic() + _QUIET_SECONDS
+
+    def advance() -> None:
+        bar.advance(task)
+        if time.monotonic() > show_at:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+        _terminal.release()

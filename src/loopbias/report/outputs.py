@@ -1,0 +1,144 @@
+"""Sentences, tables and figures as notebook outputs that are the same on every run."""
+
+import base64
+import hashlib
+import io
+import json
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from loopbias.report.words import number
+
+Formats = Mapping[Any, str | Callable[[Any], str]] | str | None
+
+_DPI = 150
+_BADGES = {"reproduced", "partly", "not reproduced", "not comparable"}
+
+
+def say(markdown: str, *, finding: bool = False) -> None:
+    """Show a Markdown paragraph built from the run; a `finding` is set off from the text."""
+    if finding:
+        markdown = "\n".join(f"> {line}" for line in markdown.splitlines())
+    display({"text/markdown": markdown}, raw=True)
+
+
+def show_html(html: str) -> None:
+    """Show trusted HTML. Neither MathJax version reads a dollar sign in it as maths."""
+    display({"text/html": f'<div class="lb-output tex2jax_ignore mathjax_ignore">\n{html}\n</div>'}, raw=True)
+
+
+def _cell(value: Any, spec: str | Callable[[Any], str] | None) -> str:
+    if isinstance(value, str):
+        badge = f'<span class="lb-verdict lb-{value.replace(" ", "-")}">{value}</span>'
+        return badge if value in _BADGES else escape(value)
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "–"
+    if callable(spec):
+        return escape(spec(value))
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
+    if pd.api.types.is_number(value):
+        return number(value, spec or ("," if pd.api.types.is_integer(value) else ",.2f"))
+    return escape(format(value, spec or ".2f") if isinstance(value, tuple) else str(value))
+
+
+def table_html(frame: pd.DataFrame, formats: Formats = None) -> str:
+    """Return every row of `frame` as an HTML table, with its text escaped."""
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index()
+    specs = formats if isinstance(formats, Mapping) else {}
+    cells = {}
+    for position, (name, column) in enumerate(frame.items()):
+        spec = formats if isinstance(formats, str) and not pd.api.types.is_integer_dtype(column) else None
+        cells[position] = [_cell(value, specs.get(name, spec)) for value in column]
+    text = pd.DataFrame(cells, columns=range(frame.shape[1])).set_axis(frame.columns, axis=1)
+    text = text.rename(columns=lambda name: escape(str(name))).rename_axis(
+        columns=[None] * text.columns.nlevels
+    )
+    html = text.to_html(index=False, escape=False, border=0, classes="lb-table", justify="left")
+    rows = "".join(line.strip() for line in html.splitlines()).replace("</tr>", "</tr>\n")
+    return f'<div class="lb-scroll" tabindex="0">{rows}</div>'
+
+
+def _folded(summary: str, html: str) -> str:
+    return f'<details class="lb-numbers"><summary>{escape(summary)}</summary>{html}</details>'
+
+
+def table(frame: pd.DataFrame, caption: str, *, formats: Formats = None, folded: bool = False) -> None:
+    """Show a whole table.
+
+    Parameters
+    ----------
+    frame
+        The rows, with words for column names. A named index is shown; text stays text.
+    caption
+        Plain text above the table.
+    formats
+        A format such as ``".1f"`` for all decimals and intervals, or a format or a function for
+        each named column. The default is two decimals.
+    folded
+        Show the caption only, until it is clicked.
+    """
+    html = table_html(frame, formats)
+    show_html(_folded(caption, html) if folded else f'<p class="lb-caption">{escape(caption)}</p>{html}')
+
+
+def _show_caption(caption: str, numbers: pd.DataFrame | None, formats: Formats) -> None:
+    behind = "" if numbers is None else _folded("Numbers behind this figure", table_html(numbers, formats))
+    show_html(f'<p class="lb-caption">{escape(caption)}</p>{behind}')
+
+
+def png(drawing: Figure) -> str:
+    """Return a figure as a base64 PNG."""
+    image = io.BytesIO()
+    drawing.savefig(image, format="png", dpi=_DPI, metadata={"Software": None})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def figure(
+    drawing: Figure, caption: str, *, alt: str, numbers: pd.DataFrame | None, formats: Formats = None
+) -> None:
+    """Show a figure, its caption and, folded, the numbers behind it.
+
+    Parameters
+    ----------
+    drawing
+        A figure from `panels`.
+    caption
+        Plain text that states the finding and names the paper's figure.
+    alt
+        What the figure shows, for those who cannot see it.
+    numbers, formats
+        As for `table`. nbval ignores images, so these numbers are what guards the figure. Only a
+        diagram has none.
+    """
+    display({"image/png": png(drawing)}, metadata={"image/png": {"alt": alt}}, raw=True)
+    _show_caption(caption, numbers, formats)
+
+
+def slider(drawing: Any, caption: str, *, alt: str, numbers: pd.DataFrame, formats: Formats = None) -> None:
+    """Show a Plotly figure that works with no server; the arguments are those of `figure`.
+
+    Give Plotly rounded lists, so that the output is the same on every machine.
+    """
+    drawing.update_layout(
+        template="none", paper_bgcolor="white", plot_bgcolor="white", font={"color": "#222222", "size": 12}
+    )
+    html = drawing.to_html(
+        full_html=False,
+        include_plotlyjs=False,
+        div_id=f"plot-{hashlib.sha256(alt.encode()).hexdigest()[:8]}",
+        config={"displayModeBar": False, "responsive": True},
+    )
+    bundle = {
+        "text/html": f'<div class="lb-slider" role="group" aria-label="{escape(alt)}">{html}</div>',
+        # JupyterLab draws this form; the book and the reports draw the HTML.
+        "application/vnd.plotly.v1+json": json.loads(drawing.to_json()),
+    }
+    display(bundle, raw=True)
+    _show_caption(caption, numbers, formats)

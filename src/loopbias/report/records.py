@@ -1,0 +1,74 @@
+"""Tables that outlive a notebook: kept in its outputs, or saved to the results folder."""
+
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+from IPython.display import display
+
+from loopbias.contents import notebook_names
+from loopbias.csvfile import write_csv
+from loopbias.paths import NOTEBOOKS
+
+MIME_TYPE = "application/vnd.loopbias.table+json"
+
+
+def keep(name: str, frame: pd.DataFrame) -> None:
+    """Keep a small table, unseen, in this notebook's outputs, to six significant digits.
+
+    Summary notebooks `recall` it, and a build writes it to ``results/NAME.csv``.
+    """
+    rows = [
+        [
+            None if pd.isna(value) else float(f"{value:.6g}") if isinstance(value, float) else value
+            for value in row
+        ]
+        for row in frame.to_dict("split", index=False)["data"]
+    ]
+    # One string for each row keeps the notebook file short and its diffs readable.
+    lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+    display(
+        {MIME_TYPE: {"name": name, "columns": list(frame.columns), "rows": lines}, "text/html": ""}, raw=True
+    )
+
+
+def kept_tables(path: Path) -> list[tuple[str, pd.DataFrame]]:
+    """Return the names and tables that the executed notebook at `path` keeps."""
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    bundles = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    return [
+        (kept["name"], pd.DataFrame([json.loads(row) for row in kept["rows"]], columns=kept["columns"]))
+        for bundle in bundles
+        if (kept := bundle.get(MIME_TYPE))
+    ]
+
+
+def recall(name: str, part: str = "") -> pd.DataFrame:
+    """Return the tables kept as `name` by notebooks whose names start with `part`, stacked.
+
+    A ``notebook`` column says where each row is from. In a build the rows are that build's;
+    elsewhere they are those of the notebooks as last saved.
+    """
+    folder = Path(os.environ.get("LOOPBIAS_NOTEBOOKS", NOTEBOOKS))
+    frames = [
+        frame.assign(notebook=notebook)
+        for notebook in notebook_names()
+        if notebook.startswith(part)
+        for kept_name, frame in kept_tables(folder / f"{notebook}.ipynb")
+        if kept_name == name
+    ]
+    if not frames:
+        raise LookupError(
+            f"No notebook under {part!r} keeps a table named {name!r}. Run and save them first."
+        )
+    return pd.concat(frames, ignore_index=True)
+
+
+def save(name: str, frame: pd.DataFrame) -> None:
+    """Write a large table to ``results/NAME.csv`` under ``loopbias build`` or ``run``.
+
+    Call it once for each name in a notebook. Several notebooks' tables of one name are stacked.
+    """
+    if folder := os.environ.get("LOOPBIAS_RESULTS"):
+        write_csv(frame, Path(folder) / f"{name}.csv")

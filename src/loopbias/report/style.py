@@ -1,0 +1,73 @@
+"""One look for every figure: palette, type and layout."""
+
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+PALETTE = {
+    "blue": "#0072B2",
+    "red": "#D55E00",
+    "green": "#009E73",
+    "purple": "#CC79A7",
+    "orange": "#E69F00",
+    "sky": "#56B4E9",
+    "grey": "#7A7A7A",
+    "black": "#222222",
+}
+
+# What a colour means, throughout the book.
+COLOURS = {
+    "filter": PALETTE["red"],
+    "active": PALETTE["blue"],
+    "random": PALETTE["grey"],
+    "committee": PALETTE["purple"],
+    "density": PALETTE["sky"],
+    "liked": PALETTE["green"],
+    "disliked": PALETTE["purple"],
+    "believed": PALETTE["red"],
+    "true": PALETTE["blue"],
+    "reference": PALETTE["black"],
+    "reproduced": PALETTE["green"],
+    "partly": PALETTE["orange"],
+    "not reproduced": PALETTE["red"],
+    "not comparable": PALETTE["grey"],
+}
+
+WIDTH_INCHES = 7.6
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 10,
+    "axes.titlesize": 10.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#555555",
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": mpl.rcsetup.cycler(color=list(PALETTE.values())),
+    "grid.color": "#ECECEC",
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "lines.linewidth": 1.8,
+    # Opaque, so that figures stay legible on the dark theme.
+    "figure.facecolor": "white",
+}
+
+
+def panels(rows: int = 1, columns: int = 1, *, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
+    """Return a page-wide figure, `height` inches tall, and its axes. Options go to ``subplots``."""
+    mpl.rcParams.update(_STYLE)
+    figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def band(axes: Axes, x: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, **line: Any) -> None:
+    """Draw a line with a shaded band from `low` to `high`. Options go to ``plot``."""
+    (drawn,) = axes.plot(x, mean, **line)
+    axes.fill_between(*map(np.asarray, (x, low, high)), color=drawn.get_color(), alpha=0.18, linewidth=0)

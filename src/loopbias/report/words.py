@@ -1,0 +1,34 @@
+"""Numbers and directions as words, so that sentences stay true under other parameters."""
+
+import math
+from collections.abc import Iterable
+
+
+def number(value: float, spec: str = ".2f") -> str:
+    """Format a number with a real minus sign, and none on a value that rounds to zero."""
+    if math.isnan(value):
+        return "–"
+    text = format(value, spec)
+    if not any(digit in text for digit in "123456789") and math.isfinite(value):
+        text = text.lstrip("+-")
+    return text.replace("-", "−").replace("inf", "∞")
+
+
+def p_value(p: float) -> str:
+    """Format a p-value to two significant digits."""
+    if 0 < p < 0.001:
+        return number(p, ".1e").replace("e−0", "e−")
+    return number(p, ".2g")
+
+
+def direction(
+    sign: float, up: str = "rises", down: str = "falls", flat: str = "shows no clear change"
+) -> str:
+    """Choose the words for a positive, negative or zero `sign`, such as an interval's."""
+    return up if sign > 0 else down if sign < 0 else flat
+
+
+def listing(items: Iterable[object], empty: str = "none") -> str:
+    """Join items as "a, b and c"."""
+    *first, last = [str(item) for item in items] or [empty]
+    return f"{', '.join(first)} and {last}" if first else last
