@@ -1,14 +1,16 @@
 """Writing CSV files that a spreadsheet cannot mistake for formulas."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
-_FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+# Anything that starts like a formula, unless it is a plain signed number.
+_FORMULA = re.compile(r"(?![+-][0-9.]+(e[+-]?[0-9]+)?\Z)[=+\-@\t\r]")
 
 
 def _as_text(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_START) else value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

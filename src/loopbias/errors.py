@@ -1,4 +1,4 @@
-"""The one error that means "the input is wrong", and the wording that its messages share."""
+"""The errors that users see, and the wording that their messages share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """A mistake in a parameter, setting or file. The message names the cause and the mend."""
+
+
+class NotebookError(RuntimeError):
+    """A notebook or the book's rendering failed. The message names the place."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

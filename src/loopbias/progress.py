@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -39,3 +39,8 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[], None]]:
         if bar.live.is_started:
             bar.stop()
         _terminal.release()
+
+
+def spinner(label: str) -> AbstractContextManager[object]:
+    """Show that work of unknown length is under way."""
+    return Console(stderr=True).status(label) if sys.stderr.isatty() else nullcontext()

@@ -1,0 +1,34 @@
+title: loopbias
+author: The loopbias authors
+copyright: "2026"
+exclude_patterns: [".*", "_site*", "_build", "_runs", "_audit", "_sweep", "src", "**.ipynb_checkpoints"]
+
+# `loopbias build` runs the notebooks through papermill first.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+bibtex_bibfiles: [book/references.bib]
+
+html:
+  home_page_in_navbar: true
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - loopbias.publish.sphinx_assets
+  config:
+    include_patterns: ["book/**", "notebooks/**"]
+    html_static_path: [book/_static]
+    html_css_files: [loopbias.css]
+    mathjax_path: mathjax/tex-svg-full.js
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show code
+    nb_code_prompt_hide: Hide code
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    bibtex_default_style: plain

@@ -1,0 +1,54 @@
+"""The ``loopbias`` command."""
+
+import signal
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+
+from loopbias.commands import audit, inspect, notebooks, sweep
+from loopbias.errors import InputError, NotebookError
+
+app = typer.Typer(
+    help="Reproduce three papers on feedback loops, and run the loop on your own ratings.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def guarded(*arguments: Any, **options: Any) -> None:
+        try:
+            return command(*arguments, **options)
+        except InputError as error:
+            status, message = 2, f"Error: {error}"
+        except NotebookError as error:
+            status, message = 1, f"Error: {error}"
+        except KeyboardInterrupt as place:
+            status, message = 130, f"Interrupted in {place}." if str(place) else "Interrupted."
+        print(message, file=sys.stderr)
+        raise typer.Exit(status)
+
+    return guarded
+
+
+for _name, _command in {
+    "build": notebooks.build,
+    "run": notebooks.run,
+    "list": notebooks.list_notebooks,
+    "inspect": inspect.inspect,
+    "audit": audit.audit,
+    "sweep": sweep.sweep,
+}.items():
+    app.command(_name)(_with_plain_errors(_command))
+
+
+def main() -> None:
+    """Run the command line."""
+    # A polite kill then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app(notebooks.join_pairs(sys.argv[1:]), prog_name="loopbias")

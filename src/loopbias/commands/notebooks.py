@@ -1,0 +1,88 @@
+"""The commands ``build``, ``run`` and ``list``."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from loopbias.errors import InputError
+
+# Typer has no repeated option with two values, so `_parameters` pairs them up.
+Names = Annotated[
+    list[str] | None,
+    typer.Option("-p", "--parameter", metavar="NAME VALUE", help="Set a parameter; repeat for more."),
+]
+ParamsFile = Annotated[
+    Path | None, typer.Option("--params", metavar="FILE.yml", help="Parameters in a YAML file; -p wins.")
+]
+
+
+def join_pairs(arguments: list[str]) -> list[str]:
+    """Rewrite each ``-p NAME VALUE`` as one option, so that a value may start with a dash."""
+    joined, rest = [], iter(arguments)
+    for argument in rest:
+        if argument in ("-p", "--parameter"):
+            name = next(rest, "")
+            value = next(rest, None) if "=" not in name else None
+            argument = f"--parameter={name}" if value is None else f"--parameter={name}={value}"
+        joined.append(argument)
+    return joined
+
+
+def _parameters(pairs: list[str] | None, file: Path | None) -> dict[str, Any]:
+    from loopbias.yamlfile import read_mapping
+
+    parameters = read_mapping(file) if file else {}
+    for pair in pairs or []:
+        name, has_value, value = pair.partition("=")
+        if not has_value:
+            raise InputError(f"-p {name} has no value. Write -p NAME VALUE, as in -p n_runs 10.")
+        for own in parameters.values():
+            if isinstance(own, dict):
+                own.pop(name, None)
+        parameters[name] = value
+    return parameters
+
+
+def build(
+    out: Annotated[Path, typer.Option(help="The folder for html/ and results/.")] = Path("_site"),
+    pairs: Names = None,
+    params: ParamsFile = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Notebooks run at once. Default: one per core.")
+    ] = None,
+) -> None:
+    """Run every notebook at the papers' full scale and render the book."""
+    from loopbias.publish import build_book
+
+    print(f"The book is at {build_book(_parameters(pairs, params), out, jobs=jobs)}")
+
+
+def run(
+    notebook: Annotated[
+        str, typer.Argument(help="A name from `loopbias list`, such as selection/movielens.")
+    ],
+    pairs: Names = None,
+    params: ParamsFile = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write to. Default: _runs/NOTEBOOK.")] = None,
+) -> None:
+    """Run one notebook to a self-contained report, an executed copy and its tables."""
+    from loopbias.publish import run_notebook
+
+    print(f"The report is at {run_notebook(notebook, _parameters(pairs, params), out)}")
+
+
+def list_notebooks() -> None:
+    """List the notebooks with their parameters, types and defaults."""
+    import json
+
+    from loopbias.contents import notebook_names
+    from loopbias.publish.parameters import declared, describe, read_notebook
+
+    for name in notebook_names():
+        title = read_notebook(name).cells[0].source.partition("\n")[0].lstrip("# ")
+        print(f"{typer.style(name, bold=True) if sys.stdout.isatty() else name}: {title}")
+        for key, parameter in declared(name).items():
+            default = f"{key} = {json.dumps(parameter.default)}"
+            print(f"    {default:<28} {parameter.meaning} ({describe(parameter.annotation)})")

@@ -1,0 +1,21 @@
+"""The bundled MovieLens data: ``ml-latest-small`` of 17 October 2016. See ``data/README.md``."""
+
+import pandas as pd
+
+from loopbias.paths import DATA
+
+__all__ = ["load_movies", "load_ratings"]
+
+
+def load_ratings() -> pd.DataFrame:
+    """Return the ratings, with the columns ``user``, ``item`` and ``rating`` (0.5 to 5)."""
+    return pd.read_csv(DATA / "movielens_ratings.csv.gz")
+
+
+def load_movies() -> pd.DataFrame:
+    """Return the rated movies: ``item``, ``title``, ``year`` and ``genres`` joined by ``|``.
+
+    A few movies have no year and an empty title in this copy.
+    """
+    path = DATA / "movielens_movies.csv.gz"
+    return pd.read_csv(path, keep_default_na=False, na_values={"year": ""}, dtype={"year": "Int64"})

@@ -1,0 +1,74 @@
+"""The whole book: run every notebook in a staging folder, then render it from clean."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from loopbias.contents import notebook_names
+from loopbias.errors import NotebookError
+from loopbias.paths import PROJECT
+from loopbias.progress import spinner
+from loopbias.publish.execute import execute
+from loopbias.publish.output import output_folder
+from loopbias.publish.parameters import resolve
+from loopbias.publish.results import write_results
+
+
+def copy_pages(sources: Path) -> None:
+    """Copy everything but the notebooks into `sources`, without a read-only install's modes."""
+    pages = [path for path in (PROJECT / "book").rglob("*") if path.is_file()]
+    for path in [*pages, PROJECT / "_config.yml", PROJECT / "_toc.yml"]:
+        target = sources / path.relative_to(PROJECT)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, target)
+
+
+def render(sources: Path, html: Path) -> None:
+    """Render executed notebooks and pages to the new folder `html`, with warnings as errors."""
+    # jupyter-book has no __main__ module.
+    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    with spinner("Rendering the book"):
+        done = subprocess.run(
+            [*jupyter_book, "build", "-q", "-W", "--keep-going", str(sources)], capture_output=True, text=True
+        )
+    if done.returncode:
+        raise NotebookError(f"Rendering the book failed:\n{done.stderr.replace(f'{sources}/', '')}")
+    shutil.move(sources / "_build" / "html", html)
+
+
+def build_book(
+    parameters: Mapping[str, Any] | None = None, out: str | Path = "_site", *, jobs: int | None = None
+) -> Path:
+    """Run every notebook and render the book. A failure leaves an earlier book in `out` intact.
+
+    Parameters
+    ----------
+    parameters
+        A value goes to each notebook that declares its name. A mapping under a notebook's name,
+        as in ``{"selection/rq1": {"n_runs": 100}}``, goes to that notebook alone.
+    out
+        The folder that receives ``html/`` and ``results/``.
+    jobs
+        How many notebooks run at once. The default is the number of cores.
+
+    Returns
+    -------
+    Path
+        The front page.
+    """
+    plan = resolve(notebook_names(), parameters or {})
+    with (
+        output_folder(Path(out), "build", ["html", "results"]) as staged,
+        tempfile.TemporaryDirectory() as work,
+    ):
+        sources, tables = Path(work, "sources"), Path(work, "tables")
+        copy_pages(sources)
+        execute(plan, sources / "notebooks", tables=tables, siblings=sources / "notebooks", jobs=jobs)
+        write_results(plan, sources / "notebooks", tables, sources / "results")
+        render(sources, staged / "html")
+        shutil.move(sources / "results", staged / "results")
+    return Path(out, "html", "index.html")

@@ -1,0 +1,61 @@
+"""Gathering executed notebooks' tables, and a record of how they were made."""
+
+import hashlib
+import json
+import platform
+from collections import defaultdict
+from importlib.metadata import version
+from pathlib import Path
+
+from loopbias.paths import DATA
+from loopbias.publish.parameters import Values, declared
+
+_PACKAGES = [
+    "loopbias",
+    "numpy",
+    "scipy",
+    "pandas",
+    "numba",
+    "scikit-learn",
+    "statsmodels",
+    "scikit-surprise",
+]
+_TOOLS = ["papermill", "jupyter-book", "matplotlib"]
+
+
+def _manifest(plan: dict[str, Values]) -> Values:
+    parameters = {
+        name: {key: parameter.default for key, parameter in declared(name).items()} | values
+        for name, values in plan.items()
+    }
+    seeds = {values["seed"] for values in parameters.values() if "seed" in values}
+    return {
+        "seed": seeds.pop() if len(seeds) == 1 else None,
+        "parameters": parameters,
+        "versions": {
+            "python": platform.python_version(),
+            **{name: version(name) for name in _PACKAGES + _TOOLS},
+        },
+        "data_sha256": {
+            path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(DATA.glob("*.csv*"))
+        },
+    }
+
+
+def write_results(plan: dict[str, Values], notebooks: Path, tables: Path, results: Path) -> None:
+    """Write one CSV file for each table name, stacked in reading order, and ``manifest.json``."""
+    import pandas as pd
+
+    from loopbias.csvfile import write_csv
+    from loopbias.report.records import kept_tables
+
+    parts = defaultdict(list)
+    for name in plan:
+        for table, frame in kept_tables(notebooks / f"{name}.ipynb"):
+            parts[table].append(frame.assign(notebook=name))
+        for path in sorted((tables / name).glob("*.csv")):
+            parts[path.stem].append(pd.read_csv(path, dtype=object, na_filter=False))
+    results.mkdir()
+    for table, frames in parts.items():
+        write_csv(pd.concat(frames, ignore_index=True), results / f"{table}.csv")
+    (results / "manifest.json").write_text(json.dumps(_manifest(plan), indent=2) + "\n", encoding="utf-8")

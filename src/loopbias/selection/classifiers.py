@@ -1,0 +1,82 @@
+"""Any scikit-learn classifier as the loop's learner."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from loopbias.errors import InputError
+
+
+def weight_parameter(classifier: Any) -> str | None:
+    """Return the argument of ``fit`` that takes sample weights, or ``None`` if there is none."""
+    if isinstance(classifier, Pipeline):
+        name, last = classifier.steps[-1]
+        return f"{name}__{inner}" if (inner := weight_parameter(last)) else None
+    return "sample_weight" if has_fit_parameter(classifier, "sample_weight") else None
+
+
+def _log_odds(fitted: Any, features: Any) -> NDArray[np.float64]:
+    """Return log-odds, or what comes nearest for a classifier with no probabilities."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if hasattr(fitted, "predict_log_proba"):
+            return np.diff(fitted.predict_log_proba(features))[:, 0]
+        if hasattr(fitted, "predict_proba"):
+            return np.diff(np.log(fitted.predict_proba(features)))[:, 0]
+    if hasattr(fitted, "decision_function"):
+        return fitted.decision_function(features)
+    return np.where(fitted.predict(features), np.inf, -np.inf)
+
+
+class Refitted:
+    """Copies of a classifier, each fitted from scratch whenever the training set has grown."""
+
+    def __init__(
+        self,
+        classifier: Any,
+        features: Any,
+        labels: NDArray[np.int64],
+        rng: np.random.Generator,
+        *,
+        weighted: bool,
+    ) -> None:
+        if not (isinstance(classifier, BaseEstimator) and is_classifier(classifier)):
+            raise InputError(
+                f"{classifier!r} is not a scikit-learn classifier, such as LogisticRegression()."
+            )
+        self._name = type(classifier).__name__
+        self._weight_parameter = weight_parameter(classifier) if weighted else None
+        if weighted and not self._weight_parameter:
+            raise InputError(f"{self._name} takes no sample_weight, which weighting and committees need.")
+        # A spawned stream leaves the loop's own draws as they are under naive Bayes.
+        seed = int(rng.spawn(1)[0].integers(2**31))
+        unseeded = [k for k, v in classifier.get_params().items() if k.endswith("random_state") and v is None]
+        self._classifier = clone(classifier).set_params(**dict.fromkeys(unseeded, seed))
+        self._features, self._labels = features, labels
+        self._rows: list[int] = []
+        self._weights: list[NDArray[np.float64]] = []
+        self._fitted: dict[int, Any] = {}
+
+    def add(self, row: int, weights: NDArray[np.float64]) -> None:
+        """Add a labelled item, with its weight in each copy."""
+        self._rows.append(row)
+        self._weights.append(weights)
+        self._fitted.clear()
+
+    def log_odds(self, member: int, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Return one copy's log-odds for `rows`."""
+        try:
+            if member not in self._fitted:
+                name = self._weight_parameter
+                weights = {name: np.array(self._weights)[:, member]} if name else {}
+                training = self._features.take(self._rows, axis=0), self._labels[self._rows]
+                self._fitted[member] = clone(self._classifier).fit(*training, **weights)
+            log_odds = _log_odds(self._fitted[member], self._features.take(rows, axis=0))
+        except ValueError as error:
+            raise InputError(f"{self._name} failed on {len(self._rows)} training items: {error}") from error
+        if np.isnan(log_odds).any():
+            raise InputError(f"{self._name} predicted NaN. Check that the training items' features vary.")
+        return log_odds

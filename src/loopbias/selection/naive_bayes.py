@@ -1,0 +1,59 @@
+"""Gaussian naive Bayes on running moments, equal to scikit-learn's ``GaussianNB``."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from loopbias.compiled import kernel
+
+Floats = NDArray[np.float64]
+
+VARIANCE_SMOOTHING = 1e-9
+_BOTH_CLASSES = 2
+
+
+class Moments(NamedTuple):
+    """For each model, one row for each class and an unweighted row for both together."""
+
+    weight: Floats
+    mean: Floats
+    squares: Floats
+
+
+def untrained(n_models: int, n_features: int) -> Moments:
+    """Return the moments of `n_models` models that have seen nothing."""
+    shape = (n_models, 3, n_features)
+    return Moments(np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape))
+
+
+@kernel
+def learn(moments: Moments, item: Floats, label: int, weights: Floats) -> None:
+    """Add one item to every model, by West's (1979) weighted form of Welford's update."""
+    for model in range(len(weights)):
+        for row, weight in ((label, weights[model]), (_BOTH_CLASSES, 1.0)):
+            moments.weight[model, row] += weight
+            share = weight / moments.weight[model, row]
+            for k in range(len(item)):
+                gap = item[k] - moments.mean[model, row, k]
+                moments.mean[model, row, k] += gap * share
+                moments.squares[model, row, k] += weight * gap * gap * (1 - share)
+
+
+@kernel
+def predict(moments: Moments, model: int, columns: Floats, log_odds: Floats) -> None:
+    """Fill `log_odds` with log p(liked) / p(disliked), for items given as `columns`."""
+    weight, mean, squares = moments.weight[model], moments.mean[model], moments.squares[model]
+    log_odds[:] = np.log(weight[1] / weight[0])
+    smoothing = VARIANCE_SMOOTHING * squares[_BOTH_CLASSES].max() / weight[_BOTH_CLASSES]
+    for k in range(len(columns)):
+        if squares[_BOTH_CLASSES, k] == 0:
+            continue  # A feature that has never varied says nothing about the class.
+        precision0 = 0.5 / (squares[0, k] / weight[0] + smoothing)
+        precision1 = 0.5 / (squares[1, k] / weight[1] + smoothing)
+        offset, mean0, mean1 = 0.5 * np.log(precision1 / precision0), mean[0, k], mean[1, k]
+        values = columns[k]
+        for i in range(len(values)):
+            log_odds[i] += (
+                offset + precision0 * (values[i] - mean0) ** 2 - precision1 * (values[i] - mean1) ** 2
+            )
