@@ -1,0 +1,149 @@
+"""Running teams: many for the statistics, or one in full detail."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from loopbias.errors import InputError
+from loopbias.privilege.chance import FEATURES, Floats, rules_of
+from loopbias.privilege.landscapes import Landscape, built_in, from_array
+from loopbias.privilege.settings import LANDSCAPES, Settings
+from loopbias.privilege.team import ARMS, MOVES, TALLIES, empty_history, play
+from loopbias.replicates import check_runs, generator, parallel_map
+from loopbias.settings import Natural, Seed, checked
+
+_BATCHES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """What `simulate` returns. Pass it to `curves` or `claims` for tables.
+
+    Runs are summed in independent batches, so memory does not grow with their number. On
+    Mason–Watts a batch is the runs that share a draw; other landscapes have up to 100 batches.
+
+    Attributes
+    ----------
+    settings, n_runs, seed
+        The arguments of `simulate`.
+    """
+
+    settings: Settings
+    n_runs: int
+    seed: int
+    _totals: dict[str, Floats] = field(repr=False)  # by landscape: batch, iteration, arm, tally
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One run in full. Agents are numbered from 0, and arms are ``"control"`` and ``"mentors"``.
+
+    Attributes
+    ----------
+    heights
+        The landscape, from 0 to 1.
+    features
+        Each agent's ``gamma``, ``eta``, ``rho`` and ``nu``, from 0 to 0.1.
+    steps
+        By ``arm``, ``t`` and ``agent``: the ``move`` tried; the ``row``, ``column`` and ``fitness``
+        reached; the discounted ``reward``; and the agent's weight on each feature.
+    influence
+        A for each arm. ``influence[arm][t, i, j]`` is the influence of agent j on agent i.
+    mentors
+        By ``t`` and ``agent``: the features and ``reward`` of each mentor met.
+    """
+
+    heights: NDArray[np.float32]
+    features: pd.DataFrame
+    steps: pd.DataFrame
+    influence: dict[str, Floats]
+    mentors: pd.DataFrame
+
+
+def _choose_landscapes(settings: Settings, heights: ArrayLike | None) -> tuple[list[str], Landscape | None]:
+    if not isinstance(settings, Settings):
+        raise InputError(f"settings cannot be {settings!r}. Pass a privilege.Settings, or one of READINGS.")
+    if heights is None:
+        return list(LANDSCAPES) if settings.landscape == "all" else [settings.landscape], None
+    if settings.landscape != "all":
+        raise InputError(f"Both heights and landscape={settings.landscape!r} are given. Leave one out.")
+    return ["custom"], from_array(heights)
+
+
+def simulate(
+    settings: Settings, *, n_runs: int, seed: int, jobs: int | None = None, heights: ArrayLike | None = None
+) -> Runs:
+    """Run teams on each landscape, each with and without mentors on the same random numbers.
+
+    Parameters
+    ----------
+    settings
+        The model, such as ``READINGS["text"]``.
+    n_runs
+        Teams for each landscape. The paper has 1,000.
+    seed, jobs
+        The seed decides the results; the number of threads does not.
+    heights
+        Your own landscape in place of the paper's, named ``custom`` in the tables: a 2D array of
+        up to 25 million finite numbers, where higher is better. It is rescaled to run from 0 to 1.
+    """
+    check_runs(n_runs, seed)
+    n_runs, seed = int(n_runs), int(seed)
+    names, own = _choose_landscapes(settings, heights)
+    rules = rules_of(settings)
+    n_batches = {name: min(n_runs, settings.n_draws if name == "mason_watts" else _BATCHES) for name in names}
+    totals = {name: np.zeros((n_batches[name], rules.n_steps + 1, len(ARMS), len(TALLIES))) for name in names}
+
+    def play_batch(task: tuple[str, int]) -> None:
+        name, batch = task
+        landscape, history = own or built_in(name, seed, batch, settings.peak_sd), empty_history(rules)
+        for run in range(batch, n_runs, n_batches[name]):
+            play(rules, landscape, generator(seed, "team", name, run), history, totals[name][batch])
+
+    tasks = [(name, batch) for name in names for batch in range(n_batches[name])]
+    list(parallel_map(play_batch, tasks, jobs=jobs))
+    return Runs(settings, n_runs, seed, totals)
+
+
+def trace(settings: Settings, *, seed: int, run: int = 0, heights: ArrayLike | None = None) -> Trace:
+    """Replay one run of `simulate` and keep every state.
+
+    Parameters
+    ----------
+    settings, seed, heights
+        As for `simulate`, but on one landscape: name it in the settings, or pass `heights`.
+    run
+        Which run, counting from 0.
+    """
+    seed, run = checked("seed", seed, Seed), checked("run", run, Natural)
+    (name, *others), own = _choose_landscapes(settings, heights)
+    if others:
+        raise InputError("A trace needs one landscape. Name it, as in settings.replace(landscape='ackley').")
+    rules = rules_of(settings)
+    landscape = own or built_in(name, seed, run % settings.n_draws, settings.peak_sd)
+    history, totals = empty_history(rules), np.zeros((rules.n_steps + 1, len(ARMS), len(TALLIES)))
+    luck = play(rules, landscape, generator(seed, "team", name, run), history, totals)
+
+    times, agents = pd.RangeIndex(rules.n_steps + 1, name="t"), pd.RangeIndex(rules.n_agents, name="agent")
+    cells = history.cells.ravel()
+    steps = {
+        "move": np.take(MOVES, history.moves.ravel()),
+        "row": cells // landscape.width,
+        "column": cells % landscape.width,
+        "fitness": settings.fitness_scale * landscape.heights[cells].astype(float),
+        "reward": history.rewards.ravel(),
+        **dict(zip(FEATURES, history.weights.reshape(cells.size, -1).T, strict=True)),
+    }
+    meetings = pd.MultiIndex.from_product([times, agents])
+    mentors = pd.DataFrame(luck.mentors.reshape(len(meetings), -1), meetings, [*FEATURES, "reward"])
+    return Trace(
+        heights=landscape.heights.reshape(-1, landscape.width),
+        features=pd.DataFrame(luck.features, agents, list(FEATURES)),
+        steps=pd.DataFrame(
+            steps, pd.MultiIndex.from_product([pd.Index(ARMS, name="arm"), times, agents])
+        ).reset_index(),
+        influence=dict(zip(ARMS, history.influence, strict=True)),
+        mentors=mentors.dropna().reset_index(),
+    )
