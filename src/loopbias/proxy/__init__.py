@@ -1,0 +1,28 @@
+"""Zobel, Vázquez-Abad and Lin (2022): a recommender that takes clicks for satisfaction."""
+
+from loopbias.proxy.settings import READINGS, Settings
+from loopbias.proxy.simulation import Result, simulate, trace
+from loopbias.proxy.theory import (
+    depletion_rate,
+    frozen_list_rates,
+    limiting_rates,
+    mean_first_serving,
+    random_satisfaction,
+    share_path,
+    share_variance,
+)
+
+__all__ = [
+    "READINGS",
+    "Result",
+    "Settings",
+    "depletion_rate",
+    "frozen_list_rates",
+    "limiting_rates",
+    "mean_first_serving",
+    "random_satisfaction",
+    "share_path",
+    "share_variance",
+    "simulate",
+    "trace",
+]

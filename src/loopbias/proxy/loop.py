@@ -1,0 +1,96 @@
+"""The loop (Algorithms 1 to 3): compiled for the built-in steps, and in Python for a researcher's own."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from loopbias.errors import InputError
+from loopbias.proxy.policies import learn, serve
+from loopbias.proxy.state import Floats, Integers, Replenishment, Rules, Server, Visit
+from loopbias.proxy.steps import Dice, dice_from, kernel_step
+from loopbias.proxy.users import replenish, respond, true_reward
+
+OwnPolicy = Callable[[int, Floats, Floats, Generator], ArrayLike]
+OwnUser = Callable[[Integers, Generator], tuple[ArrayLike, ArrayLike]]
+
+REWARDS = ("believed", "true", "expected")
+
+
+@kernel_step
+def run_compiled(
+    rules: Rules, server: Server, visit: Visit, liking: Floats, steps: Integers, totals: Floats, dice: Dice
+) -> int:
+    """Write the cumulative `REWARDS` at `steps` to `totals`; return the step of the first like, or 0."""
+    believed = true = expected = 0.0
+    t = first_like = 0
+    can_run_out = Replenishment.none < rules.replenishment < Replenishment.full
+    exhausted = False
+    for row in range(len(steps)):
+        while t < steps[row] and not exhausted:
+            t += 1
+            serve(rules, server, t, visit.items, dice)
+            promise = respond(rules, liking, visit, dice)
+            expected += promise
+            believed += learn(rules, server, visit)
+            true += true_reward(rules, server.successes, liking, visit)
+            replenish(rules, liking, visit, dice)
+            if not first_like and visit.liked.any():
+                first_like = t
+            # With nothing left to like, every later reward is zero.
+            exhausted = can_run_out and promise == 0 and not liking.any()
+        totals[row, 0], totals[row, 1], totals[row, 2] = believed, true, expected
+    return first_like
+
+
+def run_in_python(
+    rules: Rules,
+    state: tuple[Server, Visit, Floats],
+    n_steps: int,
+    rng: Generator,
+    policy: OwnPolicy | None,
+    user: OwnUser | None,
+) -> Iterator[tuple[float, float, float]]:
+    """Take the steps of `run_compiled`, or those given, and yield each step's `REWARDS`."""
+    server, visit, liking = state
+    dice = dice_from(rng)
+    for t in range(1, n_steps + 1):
+        if policy is None:
+            serve(rules, server, t, visit.items, dice)
+        else:
+            chosen = policy(t, server.served.copy(), server.successes.copy(), rng)
+            visit.items[:] = _checked_list(chosen, len(visit.items), len(liking))
+        if user is None:
+            expected = respond(rules, liking, visit, dice)
+        else:
+            response = user(visit.items.astype(np.int64), rng)
+            visit.clicked[:], visit.liked[:] = _checked_response(response, len(visit.items))
+            expected = float(visit.liked.sum())
+        believed = learn(rules, server, visit)
+        true = true_reward(rules, server.successes, liking, visit)
+        replenish(rules, liking, visit, dice)
+        yield believed, true, expected
+
+
+def _checked_list(chosen: ArrayLike, length: int, n_categories: int) -> Any:
+    # The compiled steps do not check their indices.
+    items = np.asarray(chosen)
+    whole = items.shape == (length,) and items.dtype.kind in "iu"
+    if not (whole and items.min() >= 0 and items.max() < n_categories):
+        raise InputError(
+            f"policy must return list_length ({length}) whole numbers from 0 to {n_categories - 1}, "
+            f"not {chosen!r}."
+        )
+    return items
+
+
+def _checked_response(response: Any, length: int) -> Any:
+    pair = isinstance(response, tuple | list) and len(response) == 2
+    if not (pair and all(np.shape(flags) == (length,) and set(flags) <= {0, 1} for flags in response)):
+        raise InputError(
+            f"user must return (clicked, liked), each with True or False for all {length} items, "
+            f"not {response!r}."
+        )
+    return response

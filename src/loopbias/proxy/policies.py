@@ -1,0 +1,95 @@
+"""The server's steps: choose a list, and learn from what the user does with it."""
+
+import math
+
+import numpy as np
+
+from loopbias.proxy.ranking import ranking_key, shuffle_front, sort_items, take_top
+from loopbias.proxy.state import FIRST_WEIGHT, Labels, Order, Policy, Rules, Server, Signal, Visit
+from loopbias.proxy.steps import Dice, kernel_step, roll
+
+
+@kernel_step
+def exploration_chance(rules: Rules, t: int) -> float:
+    """Return the chance that ε-greedy explores at step `t` (Eq 7)."""
+    if not math.isnan(rules.epsilon):
+        return rules.epsilon
+    return rules.exploration_scale / max(t - rules.exploration_delay, rules.exploration_scale)
+
+
+@kernel_step
+def draw_uniformly(deck: Labels, with_replacement: bool, items: Labels, dice: Dice) -> None:
+    """Fill the list at random."""
+    if with_replacement:
+        for i in range(len(items)):
+            items[i] = int(roll(dice) * len(deck))
+    else:
+        shuffle_front(deck, len(items), dice)
+        for i in range(len(items)):
+            items[i] = deck[i]
+
+
+@kernel_step
+def draw_by_weight(server: Server, items: Labels, dice: Dice) -> None:
+    """Fill the list with independent draws in proportion to the weights (Eqs 10 and 11)."""
+    starts, total = server.keys, 0
+    for a in range(len(starts)):
+        starts[a] = total
+        total += 1 + int(server.successes[a] / FIRST_WEIGHT)
+    for i in range(len(items)):
+        ticket = int(roll(dice) * total)
+        # Counting vectorises. On a hundred categories a binary search takes three times as long.
+        passed = 0
+        for a in range(len(starts)):
+            passed += starts[a] <= ticket
+        items[i] = passed - 1
+
+
+@kernel_step
+def take_best(rules: Rules, server: Server, t: int, items: Labels, dice: Dice) -> None:
+    """Fill the list with the categories of highest estimate (Eq 5) or, for UCB, highest upper bound."""
+    served, successes, deck, keys, cutoff = server
+    if rules.random_ties:
+        shuffle_front(deck, len(deck), dice)
+    untried, optimism = (1.0, 2 * math.log(t)) if rules.policy == Policy.ucb else (0.0, 0.0)
+    for a in range(len(keys)):
+        estimate = successes[a] / served[a] if served[a] else untried
+        bound = estimate + math.sqrt(optimism / (1 + served[a]))
+        keys[a] = ranking_key(bound, deck[a] if rules.random_ties else len(keys) - a)
+    cutoff[0] = take_top(keys, cutoff[0], items)
+
+
+@kernel_step
+def serve(rules: Rules, server: Server, t: int, items: Labels, dice: Dice) -> None:
+    """Fill `items` with the list for step `t`, in the order in which the user sees it."""
+    greedy = rules.policy == Policy.epsilon_greedy
+    ranked = rules.policy == Policy.ucb or (greedy and roll(dice) >= exploration_chance(rules, t))
+    if ranked:
+        take_best(rules, server, t, items, dice)
+    elif rules.policy == Policy.multinomial:
+        draw_by_weight(server, items, dice)
+    else:
+        replace = rules.explore_with_replacement if greedy else rules.policy == Policy.random_with_replacement
+        draw_uniformly(server.deck, replace, items, dice)
+
+    # Ranked lists arrive in label order, and drawn lists in random order.
+    if ranked and rules.order == Order.random:
+        shuffle_front(items, len(items), dice)
+    elif rules.order == (Order.score if ranked else Order.label):
+        sort_items(items, server.keys, ranked)
+
+
+@kernel_step
+def learn(rules: Rules, server: Server, visit: Visit) -> int:
+    """Count what was served and what succeeded (Eqs 4, 5 and 11), and return the believed reward."""
+    items, clicked, liked = visit
+    believed = 0
+    for i in range(len(items) - 1, -1, -1):
+        at = np.uint64(i)
+        success = liked[at] if rules.signal == Signal.likes else clicked[at]
+        if rules.signal == Signal.last_click and believed:
+            success = False
+        server.served[items[at]] += 1
+        server.successes[items[at]] += success
+        believed += success
+    return believed

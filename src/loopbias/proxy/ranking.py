@@ -1,0 +1,63 @@
+"""Picking and ordering categories without allocating memory, once for every step of every run."""
+
+import numpy as np
+
+from loopbias.proxy.state import Integers, Labels
+from loopbias.proxy.steps import Dice, kernel_step, roll
+
+_TIE_BITS = 14  # Enough for a distinct tie-break for each of 10,000 categories.
+_ABOVE_ALL = 2**62
+
+
+@kernel_step
+def ranking_key(score: float, tie_break: int) -> int:
+    """Pack a score in [0, 16) and its tie-break into one integer, since integer maxima vectorise."""
+    return (int(score * 2.0**44) << _TIE_BITS) + tie_break
+
+
+@kernel_step
+def shuffle_front(labels: Labels, count: int, dice: Dice) -> None:
+    """Make the first `count` labels a uniform sample, in random order (Fisher and Yates)."""
+    for i in range(count):
+        j = np.uint32(i + int(roll(dice) * (len(labels) - i)))
+        labels[i], labels[j] = labels[j], labels[i]
+
+
+@kernel_step
+def take_top(keys: Integers, cutoff: int, items: Labels) -> int:
+    """Fill `items` with the labels of the largest `keys`, in label order, and return the new cutoff.
+
+    The keys must be distinct. Few cross the last step's `cutoff`, so it is moved one key at a time.
+    """
+    length, count = len(items), 0
+    for a in range(len(keys)):
+        count += keys[a] >= cutoff
+    if count > 2 * length:
+        cutoff, count = _ABOVE_ALL, 0
+    for _ in range(count, length):
+        below = 0
+        for a in range(len(keys)):
+            below = max(below, keys[a] if keys[a] < cutoff else 0)
+        cutoff = below
+    for _ in range(length, count):
+        lowest = _ABOVE_ALL
+        for a in range(len(keys)):
+            lowest = min(lowest, keys[a] if keys[a] >= cutoff else _ABOVE_ALL)
+        cutoff = lowest + 1
+    filled = label = 0
+    while filled < length:
+        items[np.uint64(filled)] = label
+        filled += keys[np.uint64(label)] >= cutoff
+        label += 1
+    return cutoff
+
+
+@kernel_step
+def sort_items(items: Labels, keys: Integers, by_key: bool) -> None:
+    """Sort by rising label, or by falling key. Insertion suits lists this short."""
+    for i in range(1, len(items)):
+        item, j = items[i], i
+        while j > 0 and (keys[items[j - 1]] < keys[item] if by_key else items[j - 1] > item):
+            items[j] = items[j - 1]
+            j -= 1
+        items[j] = item

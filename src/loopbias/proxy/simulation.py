@@ -1,0 +1,163 @@
+"""Many runs as labelled tables, and one run step by step."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from loopbias.errors import InputError
+from loopbias.proxy.loop import REWARDS, OwnPolicy, OwnUser, run_compiled, run_in_python
+from loopbias.proxy.settings import Settings
+from loopbias.proxy.state import Floats, Integers, rules_for, start
+from loopbias.proxy.steps import dice_from
+from loopbias.replicates import check_runs, generator, parallel_map
+from loopbias.settings import Natural, Seed, checked
+
+_CATEGORY_COLUMNS = ("served", "successes", "estimate", "liking")
+_MAX_TRACE_ROWS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Result:
+    """What `simulate` found. A *rate* is a cumulative reward divided by the number of steps (Eq 6).
+
+    There are three rewards. ``believed`` is what the server counts as success. ``true`` is the user's
+    reward, scored as the settings say. ``expected`` is the number of likes to be expected of the lists
+    served (Eq 1): it ignores the scoring settings, and has the mean of the likes with less noise.
+
+    Attributes
+    ----------
+    settings
+        The experiment.
+    curves
+        The mean rates, and their standard errors as ``believed_se`` and so on, indexed by step ``t``:
+        every step to 5,000, every 50th after that, and the last.
+    runs
+        Each run's final rates, and the step of its ``first_like`` (NaN if there was none).
+    categories
+        For each category at the end, the mean over runs of the times ``served``, the ``successes``, the
+        ``estimate`` (Eq 5; 0 if never served) and the chance of ``liking`` an item, with standard errors.
+        A run that uses up the hidden class is described as it stood then.
+    """
+
+    settings: Settings
+    curves: pd.DataFrame
+    runs: pd.DataFrame
+    categories: pd.DataFrame
+
+
+class _Moments:
+    """A running mean and standard error (Welford's update), so that no run's curve is kept."""
+
+    def __init__(self, index: pd.Index, columns: tuple[str, ...]) -> None:
+        self.index, self.columns, self.count = index, columns, 0
+        self.mean, self.squares = np.zeros((2, len(index), len(columns)))
+
+    def add(self, values: Floats) -> None:
+        self.count += 1
+        gap = values - self.mean
+        self.mean += gap / self.count
+        self.squares += gap * (values - self.mean)
+
+    def table(self) -> pd.DataFrame:
+        errors = np.sqrt(self.squares / (self.count * (self.count - 1)))
+        names = [*self.columns, *(f"{name}_se" for name in self.columns)]
+        return pd.DataFrame(np.hstack([self.mean, errors]), self.index, names)
+
+
+def _one_run(
+    settings: Settings, steps: Integers, seed: int, policy: OwnPolicy | None, user: OwnUser | None, run: int
+) -> tuple[Floats, Floats, int]:
+    rules = rules_for(settings, own_policy=policy is not None, own_user=user is not None)
+    server, visit, liking = state = start(settings)
+    rng = generator(seed, "proxy", run)
+    if policy is None and user is None:
+        totals = np.empty((len(steps), len(REWARDS)))
+        first_like = run_compiled(rules, server, visit, liking, steps, totals, dice_from(rng))
+    else:
+        rewards, first_like = np.empty((settings.n_steps, len(REWARDS))), 0
+        loop = run_in_python(rules, state, settings.n_steps, rng, *deepcopy((policy, user)))
+        for t, reward in enumerate(loop, start=1):
+            rewards[t - 1] = reward
+            first_like = first_like or (t if visit.liked.any() else 0)
+        totals = rewards.cumsum(axis=0)[steps - 1]
+    if user is not None:
+        liking[:] = np.nan
+    estimates = server.successes / np.maximum(server.served, 1)
+    categories = np.column_stack([server.served, server.successes, estimates, liking])
+    return totals / steps[:, None], categories, first_like
+
+
+def simulate(
+    settings: Settings,
+    *,
+    n_runs: int,
+    seed: int,
+    jobs: int | None = None,
+    policy: OwnPolicy | None = None,
+    user: OwnUser | None = None,
+) -> Result:
+    """Run the loop of Algorithms 1 to 3 `n_runs` times.
+
+    Parameters
+    ----------
+    settings, n_runs, seed
+        The experiment, the number of independent runs, and the seed.
+    jobs
+        The number of workers, which does not change the numbers. By default built-in steps use every
+        core, and a `policy` or `user` of your own runs in this process.
+    policy
+        Your own ``policy(t, served, successes, rng)``, in place of the settings' policy. It is given the
+        step, from 1, and each category's counts so far, and returns the list's categories in order.
+    user
+        Your own ``user(items, rng)``, in place of the settings' user. It is given the list's categories
+        and returns ``(clicked, liked)``, with a truth value for each position. Its true and expected
+        rewards are its likes. Either function may be a callable object, which is copied for each run.
+    """
+    check_runs(n_runs, seed)
+    last = settings.n_steps
+    steps = np.r_[1 : min(last, 5001), 5050:last:50, last].astype(np.int64)
+    curves = _Moments(pd.Index(steps, name="t"), REWARDS)
+    categories = _Moments(pd.RangeIndex(settings.n_categories, name="category"), _CATEGORY_COLUMNS)
+    runs = np.empty((n_runs, len(REWARDS) + 1))
+
+    own = policy is not None or user is not None
+    work = partial(_one_run, settings, steps, seed, policy, user)
+    outcomes = parallel_map(work, range(n_runs), jobs=1 if own and jobs is None else jobs, processes=own)
+    for run, (rates, by_category, first_like) in enumerate(outcomes):
+        curves.add(rates)
+        categories.add(by_category)
+        runs[run] = *rates[-1], first_like or np.nan
+    by_run = pd.DataFrame(runs, pd.RangeIndex(n_runs, name="run"), [*REWARDS, "first_like"])
+    return Result(settings, curves.table(), by_run, categories.table())
+
+
+def trace(settings: Settings, *, seed: int, run: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Replay one of `simulate`'s runs, keeping every step. Steps × categories may be up to 5,000,000.
+
+    Returns
+    -------
+    rates : pandas.DataFrame
+        The ``believed``, ``true`` and ``expected`` rate after each step ``t``.
+    categories : pandas.DataFrame
+        For each ``t`` and ``category``: the times ``served`` and the ``successes`` so far, and the
+        chance of ``liking`` an item.
+    """
+    n_steps, size = settings.n_steps, settings.n_categories
+    if n_steps * size > _MAX_TRACE_ROWS:
+        raise InputError(
+            f"A trace holds at most {_MAX_TRACE_ROWS:,} steps × categories, not {n_steps * size:,}. "
+            "Lower n_steps."
+        )
+    rng = generator(checked("seed", seed, Seed), "proxy", checked("run", run, Natural))
+    server, _, liking = state = start(settings)
+    rewards, history = np.empty((n_steps, len(REWARDS))), np.empty((3, n_steps, size))
+    for row, reward in enumerate(run_in_python(rules_for(settings), state, n_steps, rng, None, None)):
+        rewards[row] = reward
+        history[:, row] = server.served, server.successes, liking
+    steps = pd.RangeIndex(1, n_steps + 1, name="t")
+    index = pd.MultiIndex.from_product([steps, range(size)], names=["t", "category"])
+    rates = pd.DataFrame(rewards.cumsum(axis=0), steps, REWARDS).div(steps, axis=0)
+    return rates, pd.DataFrame(history.reshape(3, -1).T, index, ["served", "successes", "liking"])

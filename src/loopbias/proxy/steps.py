@@ -1,0 +1,38 @@
+"""What makes a step cheap: no reference counting, and random numbers without a function call."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from loopbias.compiled import Function, kernel
+
+Dice = NDArray[np.uint64]
+
+
+def kernel_step(function: Function) -> Function:
+    """Compile a `kernel` that allocates nothing.
+
+    Numba then need not count references to the arrays passed from step to step, which otherwise takes
+    about as long as the steps themselves.
+    """
+    compiled: Any = kernel(function)
+    compiled.targetoptions.update(_nrt=False, forceinline=True)
+    return compiled
+
+
+def dice_from(rng: np.random.Generator) -> Dice:
+    """Return the state of a new stream for `roll`, seeded by `rng`."""
+    return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+@kernel_step
+def roll(dice: Dice) -> float:
+    """Return a uniform number in [0, 1), by SplitMix64 (Steele, Lea and Flood, 2014).
+
+    A step draws up to 3ℓ numbers, and a NumPy generator cannot be inlined.
+    """
+    bits = dice[0] = dice[0] + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return float((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53

@@ -1,0 +1,136 @@
+"""Each compiled step against plain NumPy, SciPy or a worked example."""
+
+import numpy as np
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loopbias import proxy
+from loopbias.proxy.policies import exploration_chance, learn, serve
+from loopbias.proxy.ranking import take_top
+from loopbias.proxy.state import rules_for, start
+from loopbias.proxy.steps import roll
+from loopbias.proxy.users import replenish, respond, true_reward
+
+
+def prepare(**changes):
+    settings = proxy.Settings(**changes)
+    return rules_for(settings), *start(settings), np.array([1], dtype=np.uint64)
+
+
+def lists(count, successes=0, served=0, **changes):
+    rules, server, visit, _, dice = prepare(user="until_satisfied", liked_category=0, **changes)
+    server.successes[:], server.served[:] = successes, served
+    drawn = []
+    for _ in range(count):
+        serve(rules, server, 10, visit.items, dice)
+        drawn.append(visit.items.astype(int))
+    return np.array(drawn)
+
+
+def test_roll_gives_splitmix64s_reference_stream():
+    dice = np.array([1234567], dtype=np.uint64)
+    reference = [6457827717110365317, 3203168211198807973, 9817491932198370423]
+    assert [roll(dice) for _ in reference] == [(bits >> 11) / 2**53 for bits in reference]
+
+
+@given(st.lists(st.integers(1, 10**15), min_size=1, max_size=60, unique=True), st.data())
+def test_take_top_matches_a_sort_from_any_cutoff(keys, data):
+    items = np.zeros(data.draw(st.integers(1, len(keys))), np.uint32)
+    cutoff = take_top(np.array(keys), data.draw(st.sampled_from([0, *keys, 10**16])), items)
+    assert items.tolist() == sorted(np.argsort(keys)[-len(items) :])
+    assert sum(key >= cutoff for key in keys) == len(items)
+
+
+def test_exploration_follows_eq_7():
+    text, published = (rules_for(settings) for settings in proxy.READINGS.values())
+    assert [exploration_chance(text, t) for t in (1, 80, 160)] == [1, 1, 0.5]
+    assert [exploration_chance(published, t) for t in (1, 101)] == pytest.approx([1, 10 / 0.81 / 100])
+    assert exploration_chance(rules_for(proxy.Settings(epsilon=0.3)), 1) == 0.3
+
+
+def test_multinomial_draws_follow_the_weights():
+    successes = np.array([0, 3, 0, 10, 1])
+    drawn = lists(2000, successes, policy="multinomial", n_categories=5, list_length=4)
+    weights = successes + 0.5
+    assert scipy.stats.chisquare(np.bincount(drawn.ravel()), 8000 * weights / weights.sum()).pvalue > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("changes", "n_lists"),
+    [
+        ({"policy": "random_without_replacement"}, 6),
+        ({"policy": "random_without_replacement", "order": "random"}, 12),
+        ({"policy": "random_with_replacement", "order": "score"}, 16),
+        ({"epsilon": 1, "explore_with_replacement": True, "order": "random"}, 16),
+        ({"epsilon": 0, "ties": "random"}, 6),
+        ({"epsilon": 0, "ties": "random", "order": "score"}, 12),
+        ({"epsilon": 0, "order": "random"}, 2),
+    ],
+)
+def test_every_possible_list_is_equally_likely(changes, n_lists):
+    _, counts = np.unique(lists(10_000, n_categories=4, list_length=2, **changes), axis=0, return_counts=True)
+    assert len(counts) == n_lists
+    assert scipy.stats.chisquare(counts).pvalue > 1e-4
+
+
+@pytest.mark.parametrize(("order", "expected"), [("label", [0, 2, 4]), ("score", [4, 0, 2])])
+def test_ties_go_to_the_lower_label_and_lists_are_ordered(order, expected):
+    best = lists(1, [2, 1, 2, 2, 3], 4, epsilon=0, order=order, n_categories=5, list_length=3)
+    assert best.tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("reading", "clicked", "reward"), [("text", [1, 1, 0, 0], 1), ("published", [1, 1, 1, 0], 2)]
+)
+def test_the_readings_treat_a_repeated_category_differently(reading, clicked, reward):
+    changes = {"user": "until_satisfied", "liked_category": 5, "list_length": 4}
+    rules, server, visit, liking, dice = prepare(**{**dict(proxy.READINGS[reading]), **changes})
+    visit.items[:] = 2, 5, 5, 7
+    assert respond(rules, liking, visit, dice) == 1
+    assert visit.clicked.tolist() == clicked
+    assert visit.liked.sum() == 1
+    assert true_reward(rules, server.successes, liking, visit) == reward
+
+
+@pytest.mark.parametrize(
+    ("signal", "liked", "successes"),
+    [
+        ("clicks", 2, [1, 1, 1, 0]),
+        ("last_click", 2, [0, 0, 1, 0]),
+        ("likes", 2, [0, 0, 1, 0]),
+        ("clicks", 4, [1, 1, 1, 1]),
+        ("last_click", 4, [0, 0, 0, 1]),
+        ("likes", 4, [0, 0, 0, 0]),
+    ],
+)
+def test_the_server_counts_only_its_signal(signal, liked, successes):
+    rules, server, visit, liking, dice = prepare(
+        user="until_satisfied", liked_category=liked, learns_from=signal, n_categories=5, list_length=4
+    )
+    visit.items[:] = range(4)
+    respond(rules, liking, visit, dice)
+    assert learn(rules, server, visit) == sum(successes)
+    assert server.successes.tolist() == [*successes, 0]
+    assert server.served.tolist() == [1, 1, 1, 1, 0]
+
+
+def test_the_weighted_score_is_the_weighted_mean_share():
+    rules, _, visit, _, _ = prepare(user="hidden", policy="multinomial", hidden_score="weighted")
+    successes, shares = np.arange(100.0), np.linspace(0.5, 0, 100)
+    expected = 20 * np.average(shares, weights=successes + 0.5)
+    assert true_reward(rules, successes, shares, visit) == pytest.approx(expected)
+
+
+def test_shares_stay_between_zero_and_one():
+    small = {"user": "hidden", "n_categories": 3, "list_length": 3, "policy": "multinomial"}
+    rules, _, visit, shares, dice = prepare(**small, depletion=0.3)
+    visit.items[:], visit.clicked[:] = (0, 0, 1), True
+    replenish(rules, shares, visit, dice)
+    assert shares.tolist() == pytest.approx([0, 0.2, 0.5])
+
+    rules, _, _, shares, _ = prepare(**small, replenishment="full", category_size=2, hidden_share=1)
+    shares[:], visit.clicked[:] = 0.25, False
+    replenish(rules, shares, visit, dice)
+    assert shares.tolist() == [1, 0.75, 0.25]
