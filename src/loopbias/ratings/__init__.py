@@ -1,0 +1,6 @@
+"""Reading ratings and item tables in the forms that people have them."""
+
+from loopbias.ratings.dataset import Ratings
+from loopbias.ratings.reading import read_ratings
+
+__all__ = ["Ratings", "read_ratings"]

@@ -1,0 +1,78 @@
+"""Cells as tidy text and as numbers.
+
+Columns are categorical, so each rule runs once for each distinct value, not once for each row.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from loopbias.errors import InputError
+
+NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "\\n"}
+_YES_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_GROUPED = r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"
+
+
+def text(value: object) -> str:
+    """Return one cell as text, with a list's parts joined by bars and 12.0 as 12."""
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return "|".join(sorted(map(text, value)))
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(int(value)) if float(value).is_integer() else str(value)
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    return " ".join(unicodedata.normalize("NFC", str(value)).replace("\0", "").split())
+
+
+def recode(column: pd.Series, rule: Callable[[object], str] = text) -> pd.Series:
+    """Return `column` as categories of text, each passed through `rule`."""
+    if column.dtype == object:
+        column = column.map(text)  # Lists cannot be hashed.
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    merged, names = pd.factorize(pd.Index([rule(value) for value in values], dtype=str))
+    categories = pd.Categorical.from_codes(merged.astype(np.int32)[codes], names)
+    return pd.Series(categories, index=column.index, name=column.name)
+
+
+def refuse(column: pd.Series, values: pd.Index, source: str, problem: str) -> None:
+    """Raise an error that names the first row of `column` to hold one of `values`, if one does."""
+    if len(values) and (found := column.isin(values)).any():
+        row, others = found.idxmax(), int(found.sum()) - 1
+        more = f" (and {others:,} more like it)" if others else ""
+        raise InputError(f"{source}, row {row}: {column.name} is {column[row][:60]!r}{more}, {problem}")
+
+
+def identifiers(column: pd.Series, source: str) -> pd.Series:
+    """Return identifiers as text, undoing or refusing what comes of saving them as numbers."""
+    names = column.cat.categories
+    refuse(
+        column,
+        names[names.str.fullmatch(r"\d[.,]\d{1,5}E\+\d+")],
+        source,
+        "which a spreadsheet has rounded. Export the file again with this column formatted as text.",
+    )
+    pointed = names.str.fullmatch(r"\d+[.,]0")
+    if pointed.any() and not names[~pointed].str.fullmatch(r"\d+[.,]\d+").any():
+        return recode(column, lambda name: re.sub(r"^(\d+)[.,]0$", r"\1", str(name)))
+    return column
+
+
+def numbers(values: pd.Index) -> NDArray[np.float64]:
+    """Return texts as numbers: NaN where there is none, or where a comma could be read two ways.
+
+    Whether a comma marks decimals or thousands is settled by the column as a whole.
+    """
+    plain = pd.Series(values, dtype=str).str.normalize("NFKC").str.casefold().str.replace("−", "-")
+    plain = plain.replace(_YES_NO)
+    commas = plain[plain.str.fullmatch(r"[+-]?[\d.]*,[\d,.e+-]+")]
+    if not commas.str.fullmatch(_GROUPED).all():
+        plain = plain.str.replace(r"\.(?=.*,)", "", regex=True).str.replace(",", ".")
+    elif commas.str.contains(r",.*[,.]").any():
+        plain = plain.str.replace(",", "")
+    parsed = pd.to_numeric(plain, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    return np.where(np.isfinite(parsed), parsed, np.nan)

@@ -1,0 +1,70 @@
+"""Ratings once they have been read, with an account of how."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Ratings:
+    """Clean ratings, as `read_ratings` returns them.
+
+    Attributes
+    ----------
+    table
+        One row for each ``user`` and ``item`` (categories of text), with its ``rating``.
+    titles
+        Each rated item's title, or its identifier if it has none.
+    features
+        One row for each rated item: true or false for a genre or tag, and a number (NaN if unknown)
+        for a numeric column. There may be no columns.
+    dropped
+        How many rows held data but gave no rating, for each reason.
+    how
+        Which files, layouts and columns were read, in words.
+    warnings
+        What may have been misread, and how to mend it.
+    """
+
+    table: pd.DataFrame
+    titles: pd.Series
+    features: pd.DataFrame
+    dropped: dict[str, int]
+    how: dict[str, str]
+    warnings: list[str]
+
+    def describe(self) -> dict[str, Any]:
+        """Return what ``loopbias inspect --json`` prints."""
+        ratings = self.table.rating
+        return {
+            "ratings": len(ratings),
+            "users": len(self.table.user.cat.categories),
+            "items": len(self.titles),
+            "min": float(ratings.min()),
+            "max": float(ratings.max()),
+            "mean": round(float(ratings.mean()), 6),
+            "dropped": sum(self.dropped.values()),
+            "dropped_because": self.dropped,
+            "features": list(self.features),
+            "how": self.how,
+            "warnings": self.warnings,
+        }
+
+    def in_words(self) -> dict[str, str]:
+        """Return what ``loopbias inspect`` prints: a heading and a line of text for each fact."""
+        facts = self.describe()
+        first = self.table.iloc[0]
+        reasons = ", ".join(f"{count:,} ({reason})" for reason, count in self.dropped.items())
+        return {
+            **{name.capitalize(): text for name, text in self.how.items()},
+            "Ratings": "{ratings:,}, from {min:g} to {max:g}, with a mean of {mean:.2f}".format(**facts),
+            "Users": f"{facts['users']:,}",
+            "Items": f"{facts['items']:,}",
+            "Rows dropped": reasons or "none",
+            "Features": ", ".join(self.features) or "none, so an audit uses other users' ratings",
+            "First rating": f"user {first.user!r} gave {first.rating:g} to {self.titles[first['item']]!r}",
+        }
+
+    def __repr__(self) -> str:
+        return "<Ratings: {ratings:,} by {users:,} users of {items:,} items>".format(**self.describe())

@@ -1,0 +1,80 @@
+"""The usual names of columns, and finding a column by them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from loopbias.errors import InputError
+
+_PEOPLE = ["user", "customer", "reviewer", "member", "viewer", "reader", "rater", "person", "account"]
+_THINGS = ["item", "movie", "film", "book", "product", "anime", "game", "song", "track", "business", "recipe"]
+
+# Each list is in order of preference, spelled as `key` spells it.
+USER = [*(f"{word}{end}" for end in ("id", "", "name") for word in _PEOPLE), "uid"]
+TITLE = ["title", *(f"{word}{end}" for end in ("title", "name") for word in _THINGS), "primarytitle", "name"]
+ITEM = [
+    *(f"{word}id" for word in _THINGS),
+    *["const", "tconst", "isbn", "asin", "sku", "iid", "imdbid", "tmdbid", "letterboxduri"],
+    *_THINGS,
+    *TITLE,
+]
+RATING = [
+    *(f"{whose}{word}" for whose in ("your", "my", "user", "") for word in ("rating", "score")),
+    *(f"{word}rating" for word in _THINGS),
+    *["ratings", "stars", "starrating", "reviewscore", "overall", "liked"],
+]
+TAGS = ["genres", "genre", "tags", "tag", "categories", "category", "keywords", "topics", "subjects"]
+
+# Last words of headers that number or date the rows, and so say nothing about an item.
+_LABELS = {"id", "ids", "key", "code", "no", "number", "index", "idx", "row", "position", "ean", "upc"}
+_TIMES = {"timestamp", "time", "ts", "date", "datetime", "at", "created", "modified"}
+
+
+def key(text: object) -> str:
+    """Return a name without the case, spaces and punctuation that people vary."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(text)).casefold())
+
+
+def is_bookkeeping(header: str) -> bool:
+    """Tell whether a header names an identifier, a row number or the time of a rating."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header).casefold())
+    if not key(header) or key(header) in {*USER, *ITEM, "time", "unixreviewtime"} - {*TITLE}:
+        return True
+    return bool(words) and (
+        words[0] in {"id", "isbn", "unnamed", "date"} or words[-1] in (_LABELS | _TIMES) - {"time"}
+    )
+
+
+def find(headers: Sequence[str], names: Iterable[str], source: str) -> str | None:
+    """Return the header that matches the earliest of `names`, if any does."""
+    for name in names:
+        matches = [header for header in headers if key(header) == key(name) and header]
+        if len(matches) > 1:
+            raise InputError(
+                f"{source} has {len(matches)} columns called {matches[0]!r}. Rename all but one."
+            )
+        if matches:
+            return matches[0]
+    return None
+
+
+def missing(what: str, headers: Sequence[str], source: str, option: str) -> InputError:
+    """Return the error for a column that is not there, listing those that are."""
+    found = [header for header in headers if header]
+    shown = ", ".join(repr(header[:40]) for header in found[:30]) + (", …" if len(found) > 30 else "")
+    if any(re.fullmatch(r"[\d.,]+", header) for header in found):
+        mend = "If that row is data, add a first line that names the columns, such as user,item,rating."
+    elif len(found) == 1:
+        mend = "If those are several columns, give the character between them with --separator."
+    else:
+        mend = f"Name the right one with {option}."
+    return InputError(f"{source} has no {what}. Its headers are: {shown or '(none)'}. {mend}")
+
+
+def require(headers: Sequence[str], chosen: str | None, usual: Sequence[str], source: str, role: str) -> str:
+    """Return the header that the user chose for `role` or, if they chose none, the usual one."""
+    header = find(headers, usual if chosen is None else [chosen], source)
+    if header is None:
+        what = f"{role} column" if chosen is None else f"column called {chosen!r}"
+        raise missing(what, headers, source, f"--{role}-column")
+    return header

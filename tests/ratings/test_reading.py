@@ -1,0 +1,219 @@
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loopbias import InputError
+from loopbias.ratings import read_ratings, tables
+
+CLEAN = "user,item,rating\n1,07,3.5\n1,8,1\n2,07,5\n"
+ROWS = [["1", "07", 3.5], ["1", "8", 1.0], ["2", "07", 5.0]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, items=None, *, saved_as="utf-8", name="ratings.csv", **options):
+        (tmp_path / name).write_bytes(text.encode(saved_as) if isinstance(text, str) else text)
+        if items is not None:
+            (tmp_path / "items.csv").write_bytes(items.encode(saved_as))
+        return read_ratings(tmp_path / name, None if items is None else tmp_path / "items.csv", **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " | "),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace("3.5", '"3,5"'),
+        CLEAN.replace("3.5", "３.５"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n  \n,,\n"),
+        CLEAN.replace("user,item,rating", "USER ID, Movie_Id ,Stars"),
+        CLEAN.replace("\n1,", "\n1.0,").replace("\n2,", "\n2.0,"),
+        CLEAN.replace("3.5", "3.5\0"),
+        'Ratings\n"Exported by me,\nyesterday"\nUser,Ann\n\n' + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN + "Total,,9.5\n",
+        'rating,note,item,user\n3.5,,07,1\n1,"a, b",8,1\n5,it\'s,07,2\n',
+    ],
+)
+def test_files_as_people_save_them_give_the_same_ratings(read, text):
+    assert read(text).table.to_numpy().tolist() == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_usual_encodings(read, encoding):
+    assert read(CLEAN, "item,title\n07,Café\n8,Señor\n", saved_as=encoding).titles["07"] == "Café"
+
+
+def test_another_encoding_can_be_named(read):
+    assert read(CLEAN, "item,title\n07,Брат\n", saved_as="cp1251", encoding="cp1251").titles["07"] == "Брат"
+
+
+names = st.text("ab01,;|'\" é=", min_size=1, max_size=6).map(lambda name: " ".join(name.split())).filter(bool)
+
+
+@given(
+    rows=st.lists(st.tuples(names, names, st.integers(1, 10)), min_size=1, max_size=25),
+    separator=st.sampled_from(",;\t|"),
+)
+def test_whatever_csv_writes_comes_back_with_the_last_rating_of_each_pair(tmp_path_factory, rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("user", "item", "rating"), *rows])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(text.getvalue().encode("utf-8-sig"))
+    data = read_ratings(path)
+    assert {(user, item): rating for user, item, rating in data.table.to_numpy()} == {
+        (user, item): rating for user, item, rating in rows
+    }
+    assert len(data.table) + sum(data.dropped.values()) == len(rows)
+
+
+def test_excel_parquet_and_dataframes_agree(tmp_path):
+    frame = pd.DataFrame({"user": [1.0, 1.0, 2.0], "item": ["07", "8", "07"], "rating": [3.5, 1, 5]})
+    frame.to_parquet(tmp_path / "r.parquet")
+    with pd.ExcelWriter(tmp_path / "r.xlsx") as book:
+        pd.DataFrame({"Notes": ["Film club"]}).to_excel(book, sheet_name="About")
+        frame.to_excel(book, sheet_name="Data", startrow=2, startcol=1)
+    for source in (frame, frame.set_index(["user", "item"]), tmp_path / "r.parquet", tmp_path / "r.xlsx"):
+        assert read_ratings(source).table.to_numpy().tolist() == ROWS
+
+
+def test_a_second_sheet_of_ratings_is_not_passed_over_in_silence(tmp_path):
+    with pd.ExcelWriter(tmp_path / "r.xlsx") as book:
+        for year, rating in [("2023", 1), ("2024", 5)]:
+            pd.DataFrame({"item": ["a"], "rating": [rating]}).to_excel(book, sheet_name=year)
+    assert "--sheet" in read_ratings(tmp_path / "r.xlsx").warnings[0]
+    assert read_ratings(tmp_path / "r.xlsx", sheet="2024").describe()["mean"] == 5
+
+
+def test_rows_across_chunks_keep_their_values_and_numbers(read, monkeypatch):
+    monkeypatch.setattr(tables, "_CHUNK_ROWS", 2)
+    assert read(CLEAN + "\n\n\n").table.to_numpy().tolist() == ROWS
+    with pytest.raises(InputError, match="row 6"):
+        read(CLEAN + "3,8,1\n3,9,4,5\n")
+
+
+def test_dropped_rows_are_counted_by_reason(read):
+    data = read(CLEAN + "3,8,\n3,9,N/A\n3,10,skip\n,8,4\n1,8,2\n", unrated="skip")
+    assert data.dropped == {"not rated": 3, "no user or item": 1, "rated again in a later row": 1}
+    assert list(data.table.rating) == [3.5, 5, 2]
+
+
+@pytest.mark.parametrize("code", [0, -1, 99, -999])
+def test_a_code_for_not_rated_draws_a_warning(read, code):
+    assert f"--unrated {code}" in read(f"{CLEAN}3,8,{code}\n").warnings[0]
+    assert read(f"{CLEAN}3,8,{code}.0\n", unrated=code).table.to_numpy().tolist() == ROWS
+
+
+def test_zero_and_one_draw_no_warning(read):
+    assert read("user,item,liked\n1,1,0\n1,2,1\n").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ("\n\n", {}, "no rating column"),
+        ("user,item,rating\n", {}, "no ratings under 'rating'"),
+        ("who,what,mark\na,b,1\n", {}, "'who', 'what', 'mark'.*--rating-column"),
+        ("1,2,3\n1,3,4\n", {}, "add a first line"),
+        ("user item rating\n1 2 3\n", {}, "--separator"),
+        ("who,item,rating\na,1,1\nb,1,2\n", {}, "--user-column"),
+        ("user,item,rating,Rating\n1,2,3,4\n", {}, "2 columns called"),
+        (CLEAN + "3,8,good\n", {}, "row 5: rating is 'good'"),
+        (CLEAN + "3,8,inf\n", {}, "not a number"),
+        ('user,item,rating\n1,2,"1,250"\n', {}, "decimals or thousands"),
+        (CLEAN.replace("3.5", "3,5"), {}, "row 2.*too long"),
+        (CLEAN.replace("3.5", "3,,5"), {}, "too long|Expected"),
+        (CLEAN + '3,"8,1\n', {}, "Cannot read"),
+        (CLEAN + "3,9.78014E+12,1\n", {}, "spreadsheet has rounded"),
+        (CLEAN, {"user_column": "who"}, "no column called 'who'"),
+        (CLEAN, {"user_column": "item"}, "three different columns"),
+        (CLEAN, {"feature_columns": ["rating"]}, "cannot be a feature"),
+        (CLEAN, {"encoding": "klingon"}, "Unknown encoding"),
+        (CLEAN + "é,1,1\n", {"encoding": "ascii"}, "--encoding"),
+        (CLEAN, {"separator": "::"}, "one character"),
+        (CLEAN, {"items": "item,title\n7,Seven\n"}, "lists none of the rated items"),
+        (CLEAN, {"name": "r.xlsx"}, "Cannot read"),
+        (CLEAN, {"name": "r.parquet"}, "Cannot read"),
+        (CLEAN, {"name": "r.zip"}, "Cannot read"),
+        (b"\x1f\x8b\x08\x00" + bytes(range(200)), {}, "not text"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(read, text, options, message):
+    with pytest.raises(InputError, match=message):
+        read(text, **options)
+
+
+@pytest.mark.parametrize(("limit", "unit"), [("MAX_ROWS", "rows"), ("MAX_BYTES", "bytes")])
+def test_input_past_the_limit_is_refused(read, monkeypatch, limit, unit):
+    monkeypatch.setattr(tables, limit, 2)
+    with pytest.raises(InputError, match=f"{unit}, and the limit is 2"):
+        read(CLEAN)
+
+
+def test_columns_can_be_named(read):
+    text = CLEAN.replace("user,item,rating", "wer was Note").replace(",", " ")
+    data = read(text, user_column="wer", item_column="was", rating_column="note", separator=" ")
+    assert data.table.to_numpy().tolist() == ROWS
+
+
+@pytest.mark.parametrize(
+    "genres",
+    [
+        ["Sci-Fi|Drama", "drama"],
+        ["Sci-Fi, Drama", "Drama"],
+        ["Drama; Sci-Fi", "Drama"],
+        ["['Sci-Fi', 'Drama']", "['Drama']"],
+        ['[{"id": 1, "name": "Sci-Fi"}, {"id": 2, "name": "Drama"}]', '[{"id": 2, "name": "Drama"}]'],
+        [["Sci-Fi", "Drama"], ["Drama"]],
+    ],
+)
+def test_tag_lists_in_their_usual_forms(genres):
+    ratings = pd.DataFrame({"item": [1, 2, 3], "rating": [1, 2, 3]})
+    items = pd.DataFrame({"id": [1, 2, 3], "genres": [*genres, None]})
+    assert read_ratings(ratings, items).features.to_dict("list") == {
+        "Drama": [True, True, False],
+        "Sci-Fi": [True, False, False],
+    }
+
+
+def test_identifiers_and_the_rating_never_become_features():
+    rng = np.random.default_rng(0)
+    rating = rng.integers(1, 6, 40)
+    noise = {
+        name: rng.random(40) for name in ["tmdbId", "Unnamed: 0", "ISBN13", "timestamp", "Paid", "Run time"]
+    }
+    frame = pd.DataFrame(
+        {"item": range(40), "rating": rating, "percent": 20 * rating, "fav": rating > 3, **noise}
+    )
+    for data in (read_ratings(frame), read_ratings(frame[["item", "rating"]], frame)):
+        assert list(data.features) == ["Paid", "Run time"]
+        assert "'percent' is not used: it restates the rating." in data.warnings
+
+
+def test_a_column_that_differs_between_users_is_no_feature(read):
+    data = read("user,item,rating,watched,year\n1,a,1,10,1990\n2,a,5,90,1990\n1,b,2,30,2001\n")
+    assert data.features.to_dict() == {"year": {"a": 1990, "b": 2001}}
+
+
+def test_thousands_are_settled_by_the_column_or_left_out(read):
+    data = read(CLEAN, 'item,votes,sales\n07,"1,234","1,234"\n8,"2,345","1,234,567"\n')
+    assert data.features.to_dict() == {"sales": {"8": 1_234_567, "07": 1234}}
+    assert "'votes' is not used" in data.warnings[0]
+
+
+def test_items_missing_from_the_item_table_keep_their_identifier(read):
+    data = read(CLEAN, "item,title\n07,Seven\n07,Again\n")
+    assert data.titles.to_dict() == {"8": "8", "07": "Seven"}
+    assert "lacks 1 of the rated items" in data.warnings[0]
+    assert "first row is used" in data.warnings[1]

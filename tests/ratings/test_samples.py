@@ -1,0 +1,78 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from loopbias.cli import app
+from loopbias.ratings import read_ratings
+
+SAMPLES = Path(__file__).parent / "samples"
+EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
+LAYOUTS = ["movielens-latest", "movielens-1m", "movielens-100k"]
+
+
+def inspect(*arguments):
+    return CliRunner().invoke(app, ["inspect", *map(str, arguments)])
+
+
+@pytest.mark.parametrize("arguments", EXPECTED)
+def test_each_sample_gives_its_expected_answer(arguments, monkeypatch):
+    monkeypatch.chdir(SAMPLES)
+    found = json.loads(inspect(*arguments.split(), "--json").stdout)
+    expected = dict(EXPECTED[arguments])
+    assert set(expected.pop("features", [])) <= set(found["features"])
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-4)
+    assert found["warnings"] == []
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_titles_and_genres_survive_each_layout_and_a_zip(layout, tmp_path):
+    archive = shutil.make_archive(tmp_path / "download", "zip", SAMPLES, layout)
+    for source in (SAMPLES / layout, archive):
+        data = read_ratings(source)
+        assert list(data.titles[["2", "3", "5", "6", "7", "8"]]) == [
+            "Night, Again",
+            "Señor Tuesday",
+            'The "Long" Field',
+            "Orbit: Two",
+            "NA",
+            "=Sum of Us",
+        ]
+        assert list(data.features.columns[data.features.loc["2"]]) == ["Comedy", "Drama", "Horror"]
+
+
+def test_movielens_files_can_be_named_one_by_one(tmp_path):
+    for name in ("u.data", "u.item"):
+        shutil.copy(SAMPLES / "movielens-100k" / name, tmp_path)
+    data = read_ratings(tmp_path / "u.data", tmp_path / "u.item")
+    assert data.features.equals(read_ratings(SAMPLES / "movielens-100k").features)
+
+
+def test_an_imdb_export_gives_no_feature_from_its_own_rating_or_dates():
+    features = set(read_ratings(SAMPLES / "imdb.csv").features)
+    assert {"Year", "Runtime (mins)"} < features
+    assert not features & {"Your Rating", "Const", "Date Rated"}
+
+
+def test_zeros_draw_a_warning_and_identifiers_keep_theirs():
+    assert "--unrated 0" in inspect(SAMPLES / "books.csv").stderr
+    assert {"0000000002", "000000010X"} < set(read_ratings(SAMPLES / "books.csv").titles)
+
+
+def test_inspect_says_what_it_read():
+    words = inspect(SAMPLES / "spreadsheet.csv").stdout
+    assert "separated by ';', header in row 3, read as UTF-8" in words
+    assert "48, from 0.5 to 5, with a mean of 2.75" in words
+
+
+def test_a_mistake_exits_with_status_2(tmp_path):
+    result = inspect(tmp_path / "absent.csv")
+    assert result.exit_code == 2
+    assert "absent.csv" in result.stderr
+
+
+def test_the_bundled_data():
+    facts = read_ratings("movielens").describe()
+    assert (facts["ratings"], facts["users"], facts["items"]) == (100_004, 671, 9_066)
