@@ -1,0 +1,5 @@
+"""Beyond the papers: sweeps over any model's settings, and the loop with collaborative filtering."""
+
+from loopbias.beyond import collaborative
+
+__all__ = ["collaborative"]
