@@ -44,7 +44,7 @@ def _statistics(credit: Floats, leaders: Floats) -> Floats:
         (end - control_end)[[GAMMA, ETA]].sum(axis=0),
         leaders[-1, MENTORS] - leaders[-1, CONTROL],
     ]
-    return np.column_stack(statistics)
+    return np.array(statistics)
 
 
 def claims(runs: Runs) -> pd.DataFrame:
@@ -70,10 +70,9 @@ def claims(runs: Runs) -> pd.DataFrame:
     first, factor = {"share": (0, 1), "raw": (N_FEATURES, 100)}[settings.normalisation]
 
     def statistics(measures: Floats) -> Floats:
-        values = np.moveaxis(measures, 0, -1)
-        leaders = values[:, :, MEASURES.index("low_privilege_leaders")]
-        return _statistics(factor * values[:, :, first : first + N_FEATURES], leaders)
+        leaders = measures[:, :, MEASURES.index("low_privilege_leaders")]
+        return _statistics(factor * measures[:, :, first : first + N_FEATURES], leaders)
 
     rows = [(claim, statement, statistic.format(**times)) for claim, statement, statistic in _CLAIMS]
     labels = pd.DataFrame(rows, columns=["claim", "statement", "statistic"])
-    return estimate(runs, list(times.values()), statistics, labels)
+    return estimate(runs, [list(times.values())], statistics, labels)

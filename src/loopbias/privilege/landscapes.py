@@ -31,21 +31,20 @@ class Landscape(NamedTuple):
 
 
 @kernel
-def _sort_keys(heights: NDArray[np.float32]) -> NDArray[np.int64]:
+def _fill_sort_keys(heights: NDArray[np.float32], keys: NDArray[np.int64]) -> None:
     # The bits of floats that are not negative sort as the floats do.
     bits = heights.view(np.int32)
-    keys = np.empty(bits.size, np.int64)
     for cell in range(bits.size):
         keys[cell] = (np.int64(bits[cell]) << 32) | (cell * _SCRAMBLE & 0xFFFFFFFF)
-    return keys
 
 
 def _ranked(grid: NDArray[np.float64]) -> Landscape:
-    """Rescale `grid`, which is overwritten, and rank its cells."""
+    """Rescale `grid` and rank its cells, using its memory as working space."""
     grid -= grid.min()
     # Single precision halves the memory, and hides the last bits, in which machines differ.
     heights = np.divide(grid, grid.max(), out=np.empty(grid.shape, np.float32)).ravel()
-    keys = _sort_keys(heights)
+    keys = grid.ravel().view(np.int64)
+    _fill_sort_keys(heights, keys)
     keys.sort()  # Several times faster than a stable argsort, and as repeatable.
     ranking = keys.astype(np.uint32)
     ranking *= _UNSCRAMBLE
@@ -102,8 +101,10 @@ def _mason_watts(seed: int, draw: int, peak_sd: float) -> Landscape:
     for octave in _OCTAVES:
         fit, basis = _spline(2**octave)
         noise = 0.7**octave * rng.random((2**octave, 2**octave))
+        # einsum, because @ wakes BLAS threads that then compete with ours.
+        coefficients = np.einsum("jl,il->ji", fit, np.einsum("ik,kl->il", fit, noise))
         down.append(basis)
-        across.append((basis @ (fit @ noise @ fit.T).T).T)
+        across.append((basis @ coefficients).T)
     return _ranked(scipy.sparse.hstack(down, format="csr") @ np.vstack(across))
 
 

@@ -1,6 +1,6 @@
 """Weights, shares, fitness and leaders over time, with bootstrap intervals."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import scipy
 
 from loopbias.privilege.chance import FEATURES, N_FEATURES, Floats
 from loopbias.privilege.simulation import Runs
-from loopbias.privilege.team import ARMS, CONTROL, MENTORS, TALLIES
+from loopbias.privilege.team import ARMS, CONTROL, LOW_LEADERS, MENTORS, TALLIES
 from loopbias.replicates import generator
 
 MEASURES = (
@@ -17,63 +17,63 @@ MEASURES = (
     *TALLIES[N_FEATURES:],
 )
 _RESAMPLES = 1000
-_TIMES_AT_ONCE = 200
+_TIMES_AT_ONCE = 8  # Few enough for the resamples to stay in the processor's cache.
 _DECIMALS = 10  # Beyond these lies only rounding error, which differs between machines.
 
 
 def _measures(means: Floats) -> Floats:
-    """Turn mean tallies into `MEASURES`, along the last axis."""
-    weights = means[..., :N_FEATURES]
-    total = np.einsum("...k->...", weights)[..., None]
+    """Turn mean tallies into `MEASURES`. Both are by time, arm, quantity and resample."""
+    weights = means[:, :, :N_FEATURES]
+    total = weights.sum(axis=2, keepdims=True)
     shares = np.divide(weights, total, out=np.full_like(weights, 1 / N_FEATURES), where=total != 0)
-    return np.concatenate([100 * shares, means * [1, 1, 1, 1, 1, 100, 100]], axis=-1)
+    return np.concatenate([100 * shares, means[:, :, :LOW_LEADERS], 100 * means[:, :, LOW_LEADERS:]], axis=2)
 
 
-def _resampled_means(runs: Runs, times: Sequence[int]) -> Iterator[tuple[str, Floats, int]]:
-    """Yield each landscape, then the pool, with its means and its number of batches.
-
-    The means are by resample, time, arm and tally. Resample 0 is the sample itself.
-    """
-    everywhere = []
-    for name, totals in runs._totals.items():
-        n = len(totals)
-        sizes = np.array([len(range(batch, runs.n_runs, n)) for batch in range(n)])
-        # Drawing n − 1 of n batches makes the variance of a mean unbiased, however few they are.
-        picks = generator(runs.seed, "bootstrap", name).integers(n, size=(_RESAMPLES, n - 1))
-        counts = np.bincount((picks + n * np.arange(_RESAMPLES)[:, None]).ravel(), minlength=_RESAMPLES * n)
-        counts = np.vstack([np.ones(n), counts.reshape(_RESAMPLES, n)])
-        everywhere.append(np.tensordot(counts / (counts @ sizes)[:, None], totals[:, times], axes=1))
-        yield name, everywhere[-1], n
-    yield "pooled", np.mean(everywhere, axis=0), min(map(len, runs._totals.values()))
+def _resampling(runs: Runs, landscape: str) -> Floats:
+    """Return the matrix that turns batch totals into means: the sample's, then each resample's."""
+    n = len(runs._totals[landscape])
+    sizes = np.array([len(range(batch, runs.n_runs, n)) for batch in range(n)])
+    # Drawing n − 1 of n batches makes the variance of a mean unbiased, however few they are.
+    picks = generator(runs.seed, "bootstrap", landscape).integers(n, size=(_RESAMPLES, n - 1))
+    counts = np.array([np.ones(n), *(np.bincount(row, minlength=n) for row in picks)]).T
+    return counts / (sizes @ counts)
 
 
 def estimate(
-    runs: Runs, times: Sequence[int], statistics: Callable[[Floats], Floats], labels: pd.DataFrame
+    runs: Runs, rounds: Sequence[Sequence[int]], statistics: Callable[[Floats], Floats], labels: pd.DataFrame
 ) -> pd.DataFrame:
     """Return a row for each landscape and label, with its estimate, 95% interval and p-value.
 
-    `statistics` maps `MEASURES` (by resample, time and arm) to one number for each resample and label.
+    For each list of times in `rounds`, `statistics` maps the `MEASURES` at those times to the next
+    labels' values. Resamples are the last axis of both.
     """
-    frames = []
-    for name, means, n_batches in _resampled_means(runs, times):
-        values = statistics(_measures(means)).reshape(len(means), -1)
-        value, error = values[0].round(_DECIMALS) + 0.0, values[1:].std(axis=0, ddof=1).round(_DECIMALS)
-        half_width = scipy.special.stdtrit(n_batches - 1, 0.975) * error
+    resampling = {name: _resampling(runs, name) for name in runs._totals}
+    n_batches = {name: len(totals) for name, totals in runs._totals.items()}
+    n_batches["pooled"] = min(n_batches.values())
+    found: dict[str, list[tuple[Floats, Floats]]] = {name: [] for name in n_batches}
+    for times in rounds:
+        means = [np.tensordot(runs._totals[name][:, times], resampling[name], (0, 0)) for name in resampling]
+        for name, mean in zip(found, [*means, np.mean(means, axis=0)], strict=True):
+            values = statistics(_measures(mean)).reshape(-1, _RESAMPLES + 1)
+            found[name].append((values[:, 0].copy(), values[:, 1:].std(axis=1, ddof=1)))
+
+    frames = {}
+    for name, parts in found.items():
+        value, error = np.hstack(parts).round(_DECIMALS) + 0.0
+        half_width = scipy.special.stdtrit(n_batches[name] - 1, 0.975) * error
         t = np.divide(np.abs(value), error, out=np.where(value == 0, 0, np.inf), where=error > 0)
-        frame = labels.assign(
+        frames[name] = labels.assign(
             estimate=value,
             half_width=half_width,
             ci_low=value - half_width,
             ci_high=value + half_width,
-            p=2 * scipy.special.stdtr(n_batches - 1, -t),
+            p=2 * scipy.special.stdtr(n_batches[name] - 1, -t),
         )
-        frame.insert(0, "landscape", name)
-        frames.append(frame)
-    return pd.concat(frames, ignore_index=True)
+    return pd.concat(frames, names=["landscape"]).reset_index("landscape").reset_index(drop=True)
 
 
 def _with_difference(measures: Floats) -> Floats:
-    return np.concatenate([measures, measures[:, :, [MENTORS]] - measures[:, :, [CONTROL]]], axis=2)
+    return np.concatenate([measures, measures[:, [MENTORS]] - measures[:, [CONTROL]]], axis=1)
 
 
 def curves(runs: Runs) -> pd.DataFrame:
@@ -92,11 +92,9 @@ def curves(runs: Runs) -> pd.DataFrame:
         - ``low_privilege_leaders``: percent of teams whose leader, the agent with the largest column
           sum of A, has ρ < 0.05. ``low_privilege_agents`` is the percent of all agents who do.
     """
-    every_time, frames = range(runs.settings.n_steps + 1), []
-    for start in every_time[::_TIMES_AT_ONCE]:
-        times = every_time[start : start + _TIMES_AT_ONCE]
-        labels = pd.MultiIndex.from_product(
-            [times, [*ARMS, "difference"], MEASURES], names=["t", "arm", "measure"]
-        )
-        frames.append(estimate(runs, times, _with_difference, labels.to_frame(index=False)))
-    return pd.concat(frames, ignore_index=True).drop(columns=["half_width", "p"])
+    times = range(runs.settings.n_steps + 1)
+    rounds = [times[start : start + _TIMES_AT_ONCE] for start in times[::_TIMES_AT_ONCE]]
+    rows = pd.MultiIndex.from_product([times, [*ARMS, "difference"], MEASURES], names=["t", "arm", "measure"])
+    return estimate(runs, rounds, _with_difference, rows.to_frame(index=False)).drop(
+        columns=["half_width", "p"]
+    )
