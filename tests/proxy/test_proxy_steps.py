@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from loopbias import proxy
 from loopbias.proxy.policies import exploration_chance, learn, serve
-from loopbias.proxy.ranking import take_top
+from loopbias.proxy.ranking import sort_by_label, take_top
 from loopbias.proxy.state import rules_for, start
 from loopbias.proxy.steps import roll
 from loopbias.proxy.users import replenish, respond, true_reward
@@ -41,6 +41,13 @@ def test_take_top_matches_a_sort_from_any_cutoff(keys, data):
     cutoff = take_top(np.array(keys), data.draw(st.sampled_from([0, *keys, 10**16])), items)
     assert items.tolist() == sorted(np.argsort(keys)[-len(items) :])
     assert sum(key >= cutoff for key in keys) == len(items)
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=30))
+def test_sort_by_label_sorts(labels):
+    items = np.array(labels, np.uint32)
+    sort_by_label(items, np.full(10, 7), np.full(len(labels), 7))
+    assert items.tolist() == sorted(labels)
 
 
 def test_exploration_follows_eq_7():

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from loopbias.proxy.ranking import ranking_key, shuffle_front, sort_items, take_top
+from loopbias.proxy.ranking import ranking_key, shuffle_front, sort_by_key, sort_by_label, take_top
 from loopbias.proxy.state import FIRST_WEIGHT, Labels, Order, Policy, Rules, Server, Signal, Visit
 from loopbias.proxy.steps import Dice, kernel_step, roll
 
@@ -32,23 +32,25 @@ def draw_uniformly(deck: Labels, with_replacement: bool, items: Labels, dice: Di
 @kernel_step
 def draw_by_weight(server: Server, items: Labels, dice: Dice) -> None:
     """Fill the list with independent draws in proportion to the weights (Eqs 10 and 11)."""
-    starts, total = server.keys, 0
+    starts, tickets, total = server.keys, server.tickets, 0
     for a in range(len(starts)):
         starts[a] = total
         total += 1 + int(server.successes[a] / FIRST_WEIGHT)
     for i in range(len(items)):
-        ticket = int(roll(dice) * total)
-        # Counting vectorises. On a hundred categories a binary search takes three times as long.
-        passed = 0
-        for a in range(len(starts)):
-            passed += starts[a] <= ticket
-        items[i] = passed - 1
+        items[i], tickets[i] = 0, int(roll(dice) * total)
+    # Binary searches side by side: one at a time, they stall on branches that cannot be predicted.
+    span = len(starts)
+    while span > 1:
+        half = np.uint32(span >> 1)
+        for i in range(len(items)):
+            items[i] += half * (starts[items[i] + half] <= tickets[i])
+        span -= span >> 1
 
 
 @kernel_step
 def take_best(rules: Rules, server: Server, t: int, items: Labels, dice: Dice) -> None:
     """Fill the list with the categories of highest estimate (Eq 5) or, for UCB, highest upper bound."""
-    served, successes, deck, keys, cutoff = server
+    served, successes, deck, keys, cutoff, _ = server
     if rules.random_ties:
         shuffle_front(deck, len(deck), dice)
     untried, optimism = (1.0, 2 * math.log(t)) if rules.policy == Policy.ucb else (0.0, 0.0)
@@ -75,21 +77,25 @@ def serve(rules: Rules, server: Server, t: int, items: Labels, dice: Dice) -> No
     # Ranked lists arrive in label order, and drawn lists in random order.
     if ranked and rules.order == Order.random:
         shuffle_front(items, len(items), dice)
-    elif rules.order == (Order.score if ranked else Order.label):
-        sort_items(items, server.keys, ranked)
+    elif ranked and rules.order == Order.score:
+        sort_by_key(items, server.keys)
+    elif not ranked and rules.order == Order.label:
+        sort_by_label(items, server.keys, server.tickets)
 
 
 @kernel_step
 def learn(rules: Rules, server: Server, visit: Visit) -> int:
     """Count what was served and what succeeded (Eqs 4, 5 and 11), and return the believed reward."""
     items, clicked, liked = visit
+    succeeded = liked if rules.signal == Signal.likes else clicked
+    first = 0
+    if rules.signal == Signal.last_click:
+        for i in range(len(items)):
+            first = i if clicked[i] else first
     believed = 0
-    for i in range(len(items) - 1, -1, -1):
-        at = np.uint64(i)
-        success = liked[at] if rules.signal == Signal.likes else clicked[at]
-        if rules.signal == Signal.last_click and believed:
-            success = False
-        server.served[items[at]] += 1
-        server.successes[items[at]] += success
+    for i in range(len(items)):
+        item, success = items[i], succeeded[i] & (i >= first)
+        server.served[item] += 1
+        server.successes[item] += success
         believed += success
     return believed

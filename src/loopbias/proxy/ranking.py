@@ -53,11 +53,29 @@ def take_top(keys: Integers, cutoff: int, items: Labels) -> int:
 
 
 @kernel_step
-def sort_items(items: Labels, keys: Integers, by_key: bool) -> None:
-    """Sort by rising label, or by falling key. Insertion suits lists this short."""
+def sort_by_label(items: Labels, places: Integers, spare: Integers) -> None:
+    """Sort by counting, which has no branch to mispredict. `places` and `spare` are working space."""
+    for a in range(len(places)):
+        places[a] = 0
+    for i in range(len(items)):
+        spare[i] = items[i]
+        places[items[i]] += 1
+    total = 0
+    for a in range(len(places)):
+        total += places[a]
+        places[a] = total
+    for i in range(len(items)):
+        label = np.uint32(spare[i])
+        places[label] -= 1
+        items[np.uint64(places[label])] = label
+
+
+@kernel_step
+def sort_by_key(items: Labels, keys: Integers) -> None:
+    """Put the item with the largest key first. Insertion suits lists this short."""
     for i in range(1, len(items)):
         item, j = items[i], i
-        while j > 0 and (keys[items[j - 1]] < keys[item] if by_key else items[j - 1] > item):
+        while j > 0 and keys[items[j - 1]] < keys[item]:
             items[j] = items[j - 1]
             j -= 1
         items[j] = item

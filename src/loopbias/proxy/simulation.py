@@ -25,7 +25,7 @@ class Result:
 
     There are three rewards. ``believed`` is what the server counts as success. ``true`` is the user's
     reward, scored as the settings say. ``expected`` is the number of likes to be expected of the lists
-    served (Eq 1): it ignores the scoring settings, and has the mean of the likes with less noise.
+    served (Eq 1): it ignores the scoring settings, and has the same mean as the likes.
 
     Attributes
     ----------

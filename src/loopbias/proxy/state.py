@@ -48,13 +48,14 @@ class Rules(NamedTuple):
 
 
 class Server(NamedTuple):
-    """What the server knows of each category, and its working space."""
+    """What the server knows of each category."""
 
     served: Floats
     successes: Floats
     deck: Labels  # Every label once, in the order of the last shuffle.
-    keys: Integers  # The ranking, or the running total of the weights.
+    keys: Integers  # Working space: a number for each category.
     cutoff: Integers  # One number: the lowest key in the last top list.
+    tickets: Integers  # Working space: a number for each position.
 
 
 class Visit(NamedTuple):
@@ -97,7 +98,13 @@ def rules_for(settings: Settings, *, own_policy: bool = False, own_user: bool = 
 def start(settings: Settings) -> tuple[Server, Visit, Floats]:
     """Return a server that knows nothing, an empty list, and the user's chance of liking each category."""
     size, length = settings.n_categories, settings.list_length
-    deck = np.arange(size, dtype=np.uint32)
-    server = Server(np.zeros(size), np.zeros(size), deck, np.zeros(size, np.int64), np.zeros(1, np.int64))
+    server = Server(
+        served=np.zeros(size),
+        successes=np.zeros(size),
+        deck=np.arange(size, dtype=np.uint32),
+        keys=np.zeros(size, np.int64),
+        cutoff=np.zeros(1, np.int64),
+        tickets=np.zeros(length, np.int64),
+    )
     visit = Visit(np.zeros(length, np.uint32), np.zeros(length, bool), np.zeros(length, bool))
     return server, visit, settings.liking()

@@ -67,7 +67,8 @@ def late_rate(result: Result, reward: str = "true") -> float:
 
 def draw(axes: Axes, rates: pd.DataFrame, **line: Any) -> None:
     """Draw a `curve` with its band, on a logarithmic axis of steps. Options go to ``plot``."""
-    shown = rates.iloc[np.unique(np.geomspace(1, len(rates), 400).round().astype(int)) - 1]
+    steps = np.geomspace(rates.index[0], rates.index[-1], 400).round()
+    shown = rates.iloc[np.unique(rates.index.searchsorted(steps))]
     band(axes, shown.index, shown["mean"], shown.low, shown.high, **line)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:,g}")
@@ -94,17 +95,21 @@ def beside_reported(card: Scorecard, figures: Mapping[str, tuple[Result, Result 
 
     `figures` gives, for each of the paper's figures, the learner's result and the random baseline's.
     """
-    reported = pd.read_csv(DATA / "zobel2022_reported.csv", dtype={"figure": str})
+    reported = pd.read_csv(DATA / "zobel2022_reported.csv", dtype={"figure": str}, na_filter=False)
+    reported = reported[reported.figure.isin(list(figures))]
     rows, checks = [], []
-    for figure, t, reward, value, _ in reported[reported.figure.isin(list(figures))].itertuples(index=False):
+    for figure, t, reward, value, note in reported.itertuples(index=False):
         result = figures[figure][reward == "random"]
         column, ours = "believed" if reward == "believed" else "true", None
         if result is not None and t in result.curves.index:
             ours = at(curve(result, column), t)
             # The authors' mean of 100 runs has a standard error too.
             error = result.curves[f"{column}_se"][t] * np.sqrt(1 + len(result.runs) / 100)
-            checks.append(bool(abs(ours.estimate - value) <= 0.01 + 3 * error))
-        rows.append([figure, t, reward.capitalize(), value, ours, ours and checks[-1]])
+            checks.append(bool(round(abs(ours.estimate - value), 9) <= 0.01 + 3 * error))
+        note = f"({note})" if note else ""
+        rows.append(
+            [figure, t, reward.capitalize(), f"{value:.2f} {note}".strip(), ours, ours and checks[-1]]
+        )
     columns = ["Figure", "Step", "Rate", "Authors", "Ours (95% interval)", "Agrees"]
     table(
         pd.DataFrame(rows, columns=columns),
