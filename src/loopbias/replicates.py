@@ -1,18 +1,24 @@
 """Seeds and parallel runs: the only place that knows about workers."""
 
 import os
+import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing
+from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 
+from loopbias.errors import InputError
 from loopbias.progress import progress_bar
 from loopbias.settings import Count, RunCount, Seed, checked
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 5
 
 
 def generator(seed: int, *key: int | str) -> np.random.Generator:
@@ -67,3 +73,73 @@ def parallel_map(
             for result in parallel(delayed(work)(item) for item in items[start : start + round_size]):
                 advance()
                 yield result
+
+
+def _connect(scheduler: str) -> Any:
+    # Dask would complete a partial address with a default host or port.
+    if not re.fullmatch(r"((tcp|tls)://)?[^\s/]+:[0-9]{1,5}", str(scheduler)):
+        raise InputError(
+            f"scheduler cannot be {scheduler!r}. Write tcp://HOST:PORT, as `dask scheduler` prints it."
+        )
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("A scheduler needs Dask. Install loopbias with its extra: loopbias[dask].") from None
+    try:
+        return Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, OverflowError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler} ({error}). Check the address, or start one."
+        ) from None
+
+
+def _on_cluster(
+    work: Callable[[Item], Result], items: Sequence[Item], scheduler: str
+) -> Generator[Result, None, None]:
+    with _connect(scheduler) as client:
+        from distributed import KilledWorker, as_completed
+
+        try:
+            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            raise InputError(f"The scheduler has no workers. Start one: dask worker {scheduler}") from None
+        try:
+            for future in as_completed(client.map(work, items, pure=False), loop=client.loop):
+                yield future.result()
+        except (CancelledError, KilledWorker, OSError, ImportError, RuntimeError) as error:
+            raise InputError(
+                f"The cluster at {scheduler} could not finish: {type(error).__name__}: {error}\n"
+                "Check that its scheduler and workers are running, with loopbias installed, and try again."
+            ) from error
+
+
+def as_finished(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    label: str = "Simulating",
+) -> Generator[Result, None, None]:
+    """Yield ``work(item)`` for each item as soon as it is ready, in any order.
+
+    The work goes to `jobs` local processes, or to the Dask cluster at the address `scheduler`, which
+    repeats whatever a lost worker was doing.
+    """
+    if jobs is not None and scheduler is not None:
+        raise InputError(
+            "Both jobs and a scheduler are given. Leave jobs out: a cluster has its own workers."
+        )
+    workers = min(worker_count(jobs), len(items))
+    if not items:
+        return
+    if scheduler is None:
+        # In a batch, finished work would wait for the rest, and be lost with it.
+        parallel = Parallel(workers, return_as="generator_unordered", batch_size=1)
+        results = parallel(delayed(work)(item) for item in items)
+    else:
+        results = _on_cluster(work, items, scheduler)
+    with closing(results), progress_bar(label, len(items)) as advance:
+        for result in results:
+            advance()
+            yield result

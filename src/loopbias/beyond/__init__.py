@@ -1,5 +1,6 @@
 """Beyond the papers: sweeps over any model's settings, and the loop with collaborative filtering."""
 
 from loopbias.beyond import collaborative
+from loopbias.beyond.sweeps import sweep
 
-__all__ = ["collaborative"]
+__all__ = ["collaborative", "sweep"]

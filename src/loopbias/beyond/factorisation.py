@@ -51,7 +51,7 @@ def predict_all(ratings: Floats, known: NDArray[np.bool_], **options: int) -> Fl
     training = Trainset(by_user, by_item, *known.shape, int(known.sum()), scale, {}, {})
     model = SVD(**options).fit(training)
     # As in SVD.estimate, the factors of a user or an item with no rating yet do not count.
-    tastes = (model.pu * known.any(axis=1)[:, None]) @ (model.qi * known.any(axis=0)[:, None]).T
+    tastes = (model.pu * known.any(axis=1, keepdims=True)) @ (model.qi.T * known.any(axis=0))
     predicted = training.global_mean + model.bu[:, None] + model.bi + tastes
     if not np.isfinite(predicted).all():
         raise InputError("The model diverged. Rescale the ratings to a range such as 1 to 5.")

@@ -1,0 +1,49 @@
+"""Specification curves: one result under every combination of some choices, over several seeds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from loopbias import stats
+
+# For each choice, in words: its options, in words, and the settings that each one changes.
+Choices = Mapping[str, Mapping[str, Mapping[str, Any]]]
+
+
+def run_specifications(
+    choices: Choices, outcome: Callable[[dict[str, Any], int], Mapping[str, float]], seeds: Sequence[int]
+) -> pd.DataFrame:
+    """Return ``outcome(changes, seed)`` for each combination, indexed by the choices and ``seed``."""
+    rows = {}
+    for seed, *options in product(seeds, *choices.values()):
+        changes = [choice[option] for choice, option in zip(choices.values(), options, strict=True)]
+        rows[*options, seed] = outcome({key: value for part in changes for key, value in part.items()}, seed)
+    return pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=[*choices, "seed"]))
+
+
+def curve(results: pd.Series) -> pd.DataFrame:
+    """Return each combination's mean and 95% interval over seeds, with its ``sign``, smallest first."""
+    by_seed = results.unstack("seed")
+    intervals = [stats.mean_interval(row) for row in by_seed.to_numpy()]
+    table = pd.DataFrame(intervals, by_seed.index).assign(sign=[interval.sign for interval in intervals])
+    return table.sort_values("estimate", kind="stable", key=lambda values: values.round(9))
+
+
+def influence(results: pd.Series) -> pd.DataFrame:
+    """Rank the choices by how far each moves the result, averaged over the others.
+
+    Returns
+    -------
+    pandas.DataFrame
+        For each choice: its ``highest`` and ``lowest`` option, and the ``gap`` between them as an
+        interval over seeds, largest first.
+    """
+    rows = {}
+    for choice in results.index.names[:-1]:
+        means = results.groupby([choice, "seed"], sort=False).mean().unstack(sort=False)
+        lowest, *_, highest = means.mean(axis=1).round(9).sort_values(kind="stable").index
+        rows[choice] = (highest, lowest, stats.mean_interval(means.loc[highest] - means.loc[lowest]))
+    ranked = sorted(rows, key=lambda choice: -rows[choice][-1].estimate)
+    return pd.DataFrame([rows[choice] for choice in ranked], ranked, ["highest", "lowest", "gap"])

@@ -1,0 +1,25 @@
+"""The command ``sweep``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def sweep(
+    file: Annotated[Path, typer.Argument(metavar="FILE.yml", help="The model, its settings and the grid.")],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder for the table and the finished cells.")
+    ] = Path("_sweep"),
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Local workers. Default: one per core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster, at tcp://HOST:PORT.")
+    ] = None,
+) -> None:
+    """Run a grid of settings into one table. Finished cells are kept, and not run again."""
+    from loopbias.beyond.sweeps import TABLE, run_sweep
+
+    _, n_cells, n_run = run_sweep(file, out, jobs, scheduler)
+    print(f"Cells: {n_run:,} run, {n_cells - n_run:,} reused. The table is at {out / TABLE}")
