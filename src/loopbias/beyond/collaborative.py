@@ -133,12 +133,27 @@ def split(
     return held_out, known, (rated | (settings.unrated == "ignored")) & ~held_out & ~known
 
 
+def _bar(ratings: Floats) -> Floats:
+    return np.nanmean(ratings, axis=1, keepdims=True).round(10)
+
+
+def checked_matrix(ratings: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """Return an experiment's users × items ratings, refusing one that would have nothing to show."""
+    matrix = densest(ratings, settings.n_users, settings.n_items)
+    values, rated = matrix.to_numpy(), matrix.notna().to_numpy()
+    *_, pool = split(values > _bar(values), rated, settings, generator(0))  # Any draw has the same sizes.
+    if not (pool & rated).any():
+        raise InputError(
+            f"No rating is left to show, once a quarter is held out and {settings.initial_ratings} of each "
+            "user's are known. Raise n_items."
+        )
+    return matrix
+
+
 def _one_run(ratings: Floats, settings: Settings, seed: int, run: int) -> tuple[pd.DataFrame, ...]:
-    rated, bar = ~np.isnan(ratings), np.nanmean(ratings, axis=1, keepdims=True).round(10)
+    rated, bar = ~np.isnan(ratings), _bar(ratings)
     liked, shown = ratings > bar, np.zeros_like(rated)
     held_out, known, pool = split(liked, rated, settings, generator(seed, "shared split", run))
-    if not known.any():
-        raise InputError("No rating is left to learn from, once a quarter is held out. Raise n_items.")
     test_liked, test_disliked = held_out & liked, held_out & ~liked
     rng, model_seed = generator(seed, "shared loop", run), int(generator(seed, "svd", run).integers(2**31))
 
@@ -200,7 +215,7 @@ def simulate(
     check_runs(n_runs, seed)
     if n_runs * (settings.n_steps + settings.n_users + settings.n_items) > _MAX_ROWS:
         raise InputError(f"The tables would pass the limit of {_MAX_ROWS:,} rows. Lower n_runs.")
-    matrix = densest(ratings, settings.n_users, settings.n_items)
+    matrix = checked_matrix(ratings, settings)
     work = partial(_one_run, matrix.to_numpy(), settings, seed)
     steps, users, items = zip(*parallel_map(work, range(n_runs), jobs=jobs, processes=True), strict=True)
     return Result(

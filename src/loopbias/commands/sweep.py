@@ -1,5 +1,6 @@
 """The command ``sweep``."""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -21,5 +22,7 @@ def sweep(
     """Run a grid of settings into one table. Finished cells are kept, and not run again."""
     from loopbias.beyond.sweeps import TABLE, run_sweep
 
+    if scheduler:
+        logging.disable(logging.ERROR)  # Dask logs tracebacks for failures that we report in one message.
     _, n_cells, n_run = run_sweep(file, out, jobs, scheduler)
     print(f"Cells: {n_run:,} run, {n_cells - n_run:,} reused. The table is at {out / TABLE}")
