@@ -217,3 +217,17 @@ def test_items_missing_from_the_item_table_keep_their_identifier(read):
     assert data.titles.to_dict() == {"8": "8", "07": "Seven"}
     assert "lacks 1 of the rated items" in data.warnings[0]
     assert "first row is used" in data.warnings[1]
+
+
+def test_a_user_column_under_an_unknown_name_draws_a_warning(read):
+    assert "'Kunde' says who rated" in read("Kunde,item,rating\na,1,1\nb,2,2\n").warnings[0]
+
+
+def test_the_titles_of_reviews_are_not_taken_for_the_items(read):
+    assert read("user,item,rating,title\n1,a,1,Awful\n2,a,5,Great\n").titles.to_dict() == {"a": "a"}
+
+
+def test_chosen_columns_are_the_only_features_and_may_be_text(read):
+    items = "item,author,year,rating\n07,Ann,1990,4.1\n8,Bo,2001,3.2\n"
+    assert list(read(CLEAN, items).features) == ["year"]
+    assert list(read(CLEAN, items, feature_columns=["Author", "rating"]).features) == ["Ann", "Bo", "rating"]

@@ -14,7 +14,7 @@ RatingsPath = Annotated[
     str,
     typer.Argument(
         metavar="RATINGS",
-        help="A CSV, TSV, Excel or Parquet file, a MovieLens folder or zip, or movielens for the bundled data.",
+        help="A CSV, TSV, Excel or Parquet file, a MovieLens folder or zip, or movielens (bundled).",
     ),
 ]
 Items = Annotated[str | None, _reading("--items", "FILE", "A table of the items' titles and features.")]

@@ -6,6 +6,7 @@ Columns are categorical, so each rule runs once for each distinct value, not onc
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,11 @@ def text(value: object) -> str:
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     return " ".join(unicodedata.normalize("NFC", str(value)).replace("\0", "").split())
+
+
+def texts(values: Any) -> list[str]:
+    """Return an option that takes one value or several as a list of text."""
+    return [text(value) for value in (values if pd.api.types.is_list_like(values) else [values])]
 
 
 def recode(column: pd.Series, rule: Callable[[object], str] = text) -> pd.Series:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from loopbias.ratings import cells
 from loopbias.ratings.headers import key
 
+REPEATED = "rated again in a later row"
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 
 
@@ -50,7 +51,7 @@ def rated(rows: pd.DataFrame, unrated: Sequence[str], source: str) -> tuple[pd.D
     dropped = {
         "not rated": int((has_names & ~has_rating).sum()),
         "no user or item": int((~has_names).sum()),
-        "rated again in a later row": int(repeated.sum()),
+        REPEATED: int(repeated.sum()),
         "a row of totals": int(total),
     }
     table = table[~repeated]

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias, cast
 
 import pandas as pd
 from python_calamine import CalamineError
@@ -15,7 +16,7 @@ from loopbias.errors import InputError
 from loopbias.ratings import tables
 from loopbias.ratings.tables import File, Table
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 # The ratings file of each MovieLens layout, and the item file that goes with it.
 _LAYOUTS = {"ratings.csv": "movies.csv", "ratings.dat": "movies.dat", "u.data": "u.item"}
@@ -67,9 +68,9 @@ def locate(source: Source) -> tuple[File | pd.DataFrame, File | pd.DataFrame | N
             frame.attrs["loopbias"] = ("MovieLens", "the bundled ml-latest-small of 17 October 2016")
         return bundled
     path = Path(source).expanduser()
-    if not (path.is_dir() or path.suffix.lower() == ".zip"):
-        return path, None
     with explained(str(path)):
+        if not (path.is_dir() or path.suffix.lower() == ".zip"):
+            return path, None
         files = {file.name.lower(): file for file in _files(path if path.is_dir() else zipfile.Path(path))}
     for ratings, items in _LAYOUTS.items():
         if ratings in files:
@@ -77,7 +78,7 @@ def locate(source: Source) -> tuple[File | pd.DataFrame, File | pd.DataFrame | N
     found = [file for name, file in files.items() if name.endswith(_TABLES) and "readme" not in name]
     if len(found) != 1:
         names = ", ".join(file.name for file in list(files.values())[:20]) or "no files"
-        raise InputError(f"{path} has no {' or '.join(_LAYOUTS)}. It holds {names}. Name one file.")
+        raise InputError(f"{path} is not a MovieLens folder. It holds {names}. Name one file.")
     return found[0], None
 
 
@@ -93,7 +94,7 @@ def _movielens(file: File, encoding: str | None) -> Table:
         return tables.delimited(file.name, stream, form, headers, 1, sep=":")
     rows = [line.strip().split("::" if name == "movies.dat" else "|") for line in stream]
     if name == "u.item":
-        genres, legend = _GENRES_100K.split(), file.parent / "u.genre"
+        genres, legend = _GENRES_100K.split(), cast(File, file.parent) / "u.genre"
         if legend.exists():
             genres = [line.split("|")[0] for line in tables.open_text(legend, encoding) if line.strip()]
         rows = [
@@ -126,3 +127,9 @@ def open_table(
         if name.endswith(tables.PARQUET):
             return tables.from_parquet(source)
         return tables.from_text(source, roles, encoding, separator)
+
+
+def load(table: Table, wanted: Sequence[str | None]) -> pd.DataFrame:
+    """Return the `wanted` columns of `table`, each once, as categories of text."""
+    with explained(table.name):
+        return table.load([header for header in dict.fromkeys(wanted) if header is not None])

@@ -122,7 +122,7 @@ def from_text(
     _, position = _header(csv.reader(head, delimiter=separator, skipinitialspace=True), roles)
     stream.seek(0)
     headers = next(islice(csv.reader(stream, delimiter=separator, skipinitialspace=True), position, None), [])
-    form = f"text separated by {'tabs' if separator == chr(9) else repr(separator)}, header in row {position + 1}"
+    form = f"text separated by {separator!r}, header in row {position + 1}"
     return delimited(file.name, stream, form, list(map(cells.text, headers)), position + 2, sep=separator)
 
 

@@ -1,0 +1,6 @@
+"""Part I's feedback loop on your own ratings: what it would hide, and whether you would notice."""
+
+from loopbias.audit.experiment import run
+from loopbias.audit.result import Audit
+
+__all__ = ["Audit", "run"]

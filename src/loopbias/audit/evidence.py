@@ -1,0 +1,99 @@
+"""Estimates with intervals that allow for which users and items happened to be in the data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from loopbias import stats
+from loopbias.audit.runs import METRICS, PROGRESS, Floats
+from loopbias.audit.users import User, held_out_size
+from loopbias.replicates import generator
+from loopbias.stats import Interval
+
+ADDED = "filter minus random"
+SHUFFLED_ADDED = "shuffled filter minus shuffled random"
+BEYOND_SHUFFLED = "real minus shuffled"
+REMEDIES = ("exploration", "proportional", "weighting", "no repeats")
+
+# Positions along the last axis, which holds `PROGRESS` and then the change from start to end.
+START, END, CHANGE = 0, len(PROGRESS) - 1, len(PROGRESS)
+
+MIN_USERS_TO_RESAMPLE = 10
+
+
+def _contrasts(modes: Sequence[str]) -> dict[str, Floats]:
+    """Return the modes and the differences between them, as weights on the modes."""
+    weights = dict(zip(modes, np.eye(len(modes)), strict=True))
+    weights[ADDED] = weights["filter"] - weights["random"]
+    weights[SHUFFLED_ADDED] = weights["shuffled filter"] - weights["shuffled random"]
+    weights[BEYOND_SHUFFLED] = weights[ADDED] - weights[SHUFFLED_ADDED]
+    return weights | {
+        f"{name} minus filter": weights[name] - weights["filter"] for name in modes if name in REMEDIES
+    }
+
+
+class Evidence:
+    """Each user's mean and standard error for every mode, metric and point in the loop."""
+
+    def __init__(self, modes: Sequence[str], n_users: int, n_runs: int, seed: int) -> None:
+        contrasts = _contrasts(modes)
+        self.modes, weights = list(contrasts), np.array(list(contrasts.values()))
+        is_shuffled = np.char.startswith(modes, "shuffled")
+        self._weights = weights * ~is_shuffled, weights * is_shuffled
+        self._n_runs, self._seed = n_runs, seed
+        self._means = np.empty((n_users, len(self.modes), len(METRICS), CHANGE + 1))
+        self._errors = np.empty_like(self._means, dtype=np.float32)
+
+    def add(self, position: int, user: User, measures: Floats) -> None:
+        """Reduce one user's runs.
+
+        The runs reuse one set of items, so more of them cannot remove the doubt about those items.
+        Nadeau and Bengio's (2003) correction adds held-out size / training size to 1 / runs.
+        Shuffled labels are new in each run, and need no correction.
+        """
+        measures = np.concatenate([measures, measures[..., [END]] - measures[..., [START]]], axis=-1)
+        real, shuffled = (np.einsum("cm,rm...->rc...", weights, measures) for weights in self._weights)
+        disliked, liked = held_out_size(np.bincount(user.labels))
+        # A few runs on a few items can agree by luck, so the variance has a floor: that of the AUC
+        # of a model that guesses, and half an item of the blind spot.
+        floors = {"auc": (liked + disliked + 1) / (12 * liked * disliked), "blind_spot": (50 / liked) ** 2}
+        floor = np.outer(self._weights[0].any(axis=1), [floors.get(name, 0) for name in METRICS])
+        floor = floor[..., None] * (np.arange(CHANGE + 1) != START)
+        overlap = (liked + disliked) / (len(user.labels) - liked - disliked)
+        variance = np.maximum(real.var(axis=0, ddof=1), floor) * (1 / self._n_runs + overlap)
+        self._means[position] = (real + shuffled).mean(axis=0).round(10)
+        self._errors[position] = np.sqrt(variance + shuffled.var(axis=0, ddof=1) / self._n_runs)
+
+    def _at(self, mode: str, metric: str, point: int) -> tuple[Floats, Floats]:
+        where = (slice(None), self.modes.index(mode), METRICS.index(metric), point)
+        return self._means[where], self._errors[where].astype(float)
+
+    def means(self, mode: str, metric: str, point: int = END) -> Floats:
+        """Return each user's mean over their runs."""
+        return self._at(mode, metric, point)[0]
+
+    def limits(self, mode: str, metric: str, point: int = END) -> tuple[Floats, Floats]:
+        """Return the low and high ends of each user's own 95% interval."""
+        means, errors = self._at(mode, metric, point)
+        margins = scipy.special.stdtrit(self._n_runs - 1, 0.975) * errors
+        return means - margins, means + margins
+
+    def pooled(self, mode: str, metric: str, point: int = END, level: float = 0.95) -> Interval:
+        """Return the mean over users, each counting once, with its interval."""
+        means, errors = self._at(mode, metric, point)
+        mean = float(means.mean())
+        if len(means) < MIN_USERS_TO_RESAMPLE:
+            quantile = scipy.special.stdtrit(self._n_runs - 1, (1 + level) / 2)
+            margin = float(quantile * np.sqrt((errors**2).sum()) / len(means))
+            return Interval(mean, mean - margin, mean + margin)
+        resampled = stats.bootstrap_interval(means, generator(self._seed, "bootstrap"), level)
+        # With a few dozen users the bootstrap alone is too narrow.
+        student = stats.mean_interval(means, level)
+        return Interval(mean, min(resampled.low, student.low), max(resampled.high, student.high))
+
+    def skilled(self) -> np.ndarray:
+        """Tell for which users the AUC beats chance, at a false discovery rate of 2.5% among them."""
+        means, errors = self._at("random", "auc", END)
+        p_values = scipy.special.stdtr(self._n_runs - 1, (0.5 - means) / errors)
+        return np.atleast_1d(scipy.stats.false_discovery_control(p_values)) < stats.ALPHA / 2

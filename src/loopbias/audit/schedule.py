@@ -1,0 +1,81 @@
+"""Dividing an audit into jobs, saying how long they will take, and carrying them out."""
+
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from loopbias.audit import runs
+from loopbias.audit.runs import Design, Job, Outcome
+from loopbias.audit.users import User
+from loopbias.replicates import parallel_map, worker_count
+
+# Worker processes take a few seconds to start, so shorter work stays in this one.
+_LONG_SECONDS = 10
+# For starting them, and for the tables and the report.
+_OTHER_SECONDS = 10
+_ITEMS_IN_A_JOB = 20_000
+
+
+def _seconds(design: Design, jobs: Sequence[Job]) -> float:
+    """Estimate one worker's time for `jobs`, by trying some from across the range of sizes."""
+    by_size = sorted(jobs, key=lambda job: (len(job.user.items), len(job.runs)))
+    compiled = design.model.classifier is None
+    # Two modes of a slow model are enough to judge by.
+    trial = design if compiled else design._replace(modes=dict(list(design.modes.items())[:2]))
+    runs.play(
+        trial, by_size[0]._replace(user=by_size[0].user._replace(n_steps=1), runs=[0])
+    )  # Loads the code.
+    shares = (0.1, 0.5, 0.9, 1) if compiled else (0.2, 0.9)
+    picks = [by_size[round(share * (len(jobs) - 1))] for share in shares]
+    per_run = {}
+    for size, job in {len(job.user.items): job._replace(runs=job.runs[:20]) for job in picks}.items():
+        started = time.perf_counter()
+        runs.play(trial, job)
+        seconds = time.perf_counter() - started
+        per_run[size] = seconds / len(job.runs) * len(design.modes) / len(trial.modes)
+    each = np.interp([len(job.user.items) for job in jobs], list(per_run), list(per_run.values()))
+    return float(each @ [len(job.runs) for job in jobs])
+
+
+def _announcement(n_users: int, n_runs: int, seconds: float) -> str:
+    duration = (
+        f"{max(round(seconds, -1), 10):.0f} seconds" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
+    )
+    quicker = f" For a quicker look, lower {'--max-users' if n_users > 1 else '--runs'}." * (seconds > 100)
+    return f"Auditing {n_users:,} user{'s' * (n_users > 1)}, {n_runs:,} runs each: about {duration}.{quicker}"
+
+
+def _jobs(design: Design, user: User, features: np.ndarray, n_runs: int) -> list[Job]:
+    items = len(user.items) + user.n_steps * user.list_length
+    size = max(_ITEMS_IN_A_JOB // items, 1) if design.model.classifier is None else 1
+    return [Job(user, features, range(n_runs)[first : first + size]) for first in range(0, n_runs, size)]
+
+
+def outcomes(
+    design: Design,
+    users: Sequence[User],
+    features: Mapping[int, np.ndarray],
+    n_runs: int,
+    *,
+    workers: int,
+    quiet: bool,
+) -> Iterator[Outcome]:
+    """Yield each user's outcome over all their runs, in order."""
+    jobs = [job for user in users for job in _jobs(design, user, features[user.code], n_runs)]
+    # On matrices this small, the numerical libraries' own threads only wait for each other.
+    with threadpool_limits(1):
+        seconds = _seconds(design, jobs)
+        if seconds < _LONG_SECONDS:
+            workers = 1
+        elif not quiet:
+            estimate = _OTHER_SECONDS + seconds / min(workers, worker_count(), len(jobs))
+            print(_announcement(len(users), n_runs, estimate), file=sys.stderr, flush=True)
+        done = parallel_map(partial(runs.play, design), jobs, jobs=workers, processes=True, label="Auditing")
+        for _, pairs in groupby(zip(jobs, done, strict=True), lambda pair: pair[0].user.code):
+            measures, tallies, warnings = zip(*(outcome for _, outcome in pairs), strict=True)
+            yield Outcome(np.concatenate(measures), np.sum(tallies, axis=0), set().union(*warnings))

@@ -1,0 +1,142 @@
+"""Which users an audit takes, and how long each one's loop is."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from loopbias.errors import InputError
+from loopbias.replicates import generator
+from loopbias.settings import Count, FrozenSettings, Number, Probability, RunCount, Seed
+
+MIN_PER_CLASS = 12
+MIN_INITIAL = 4
+# The paper's synthetic experiment starts from 200 items and shows 200 more.
+PAPER_SIZE = 200
+MAX_USERS = 20_000
+# A model that is refitted from scratch is hundreds of times slower than compiled naive Bayes.
+REFITTED_USERS = 100
+REFITTED_STEPS = 10
+
+
+class Options(FrozenSettings):
+    """The choices that `run` documents. ``None`` is scaled to the data."""
+
+    max_users: Count | None
+    like_above: Number | None
+    initial: Count | None
+    n_steps: Count | None
+    list_length: Count | None
+    repeats: bool
+    epsilon: Probability
+    n_runs: RunCount | None
+    seed: Seed
+
+
+class User(NamedTuple):
+    """One person's items (as rows of the item table) and the sizes of their experiment."""
+
+    name: str
+    code: int
+    items: NDArray[np.int64]
+    ratings: NDArray[np.float64]
+    labels: NDArray[np.int64]
+    initial: int
+    n_steps: int
+    list_length: int
+
+
+def held_out_size(class_size: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return how many items of a class each run holds out: a quarter."""
+    return class_size // 4
+
+
+def _sizes(liked: pd.Series, disliked: pd.Series, options: Options, refitted: bool) -> pd.DataFrame:
+    """Return each user's sizes, with the reason if they cannot be audited."""
+    count = liked + disliked
+    initial = options.initial or (count // 4).clip(upper=PAPER_SIZE)
+    pool = count - held_out_size(liked) - held_out_size(disliked) - initial
+    to_show = (pool // 2).clip(1, PAPER_SIZE)
+    in_lists = refitted and options.n_steps is None
+    list_length = options.list_length or (-(-to_show // REFITTED_STEPS) if in_lists else 1)
+    n_steps = options.n_steps or (to_show // list_length).clip(lower=1)
+    reasons = {
+        f"fewer than {MIN_PER_CLASS} liked items": liked < MIN_PER_CLASS,
+        f"fewer than {MIN_PER_CLASS} disliked items": disliked < MIN_PER_CLASS,
+        "too few ratings for --initial": pool < MIN_PER_CLASS,
+        "too few ratings for --steps and --list-length": pool
+        < list_length * (1 if options.repeats else n_steps),
+    }
+    sizes = {"liked": liked, "disliked": disliked, "pool": pool, "initial": initial, "n_steps": n_steps}
+    reason = np.select(list(reasons.values()), list(reasons), "")
+    return pd.DataFrame({**sizes, "list_length": list_length, "reason": reason})
+
+
+def _named(names: pd.Index, wanted: Sequence[str]) -> NDArray[np.int64]:
+    codes = names.get_indexer(wanted)
+    if (codes < 0).any():
+        examples = ", ".join(map(repr, names[:5]))
+        raise InputError(f"There is no user {wanted[codes.argmin()]!r}. The users start with {examples}.")
+    return np.unique(codes)
+
+
+def _nobody(sizes: pd.DataFrame, names: pd.Index) -> InputError:
+    nearest = sizes[["liked", "disliked"]].min(axis=1).idxmax()
+    if (best := sizes.loc[nearest])[["liked", "disliked"]].min() >= MIN_PER_CLASS:
+        return InputError(
+            f"Every user has {best.reason}: the largest pool would hold {max(sizes.pool.max(), 0):,} items. "
+            "Lower those options, or leave them out."
+        )
+    return InputError(
+        f"There are too few ratings, so the audit cannot tell. It needs a user with {MIN_PER_CLASS} liked "
+        f"and {MIN_PER_CLASS} disliked items; the nearest, {names[nearest]!r}, has {best.liked:,} and "
+        f"{best.disliked:,}. Add ratings or, if the counts are lopsided, set --like-above."
+    )
+
+
+def choose(
+    table: pd.DataFrame, wanted: Sequence[str], options: Options, *, refitted: bool
+) -> tuple[list[User], pd.DataFrame]:
+    """Return the users to audit, out of those `wanted` or else all, and a count of the rest by reason."""
+    if options.initial is not None and options.initial < MIN_INITIAL:
+        raise InputError(f"--initial must be at least {MIN_INITIAL}: two liked items and two disliked.")
+    if (options.max_users or 0) > MAX_USERS:
+        raise InputError(f"--max-users cannot be {options.max_users:,}: the limit is {MAX_USERS:,}.")
+    names, codes, ratings = (
+        table.user.cat.categories,
+        table.user.cat.codes.to_numpy(),
+        table.rating.to_numpy(),
+    )
+    counts = np.bincount(codes)
+    means = np.bincount(codes, ratings) / counts
+    # The margin keeps rounding error from making a like of a rating that equals the mean.
+    labels = ratings > (means[codes] + 1e-9 if options.like_above is None else options.like_above)
+    liked = pd.Series(np.bincount(codes[labels], minlength=len(names)))
+    sizes = _sizes(liked, counts - liked, options, refitted)
+    if wanted:
+        sizes = sizes.loc[_named(names, wanted)]
+    eligible = sizes.index[sizes.reason == ""]
+    if eligible.empty:
+        raise _nobody(sizes, names)
+
+    limit = options.max_users or (REFITTED_USERS if refitted and not wanted else MAX_USERS)
+    passed_over = generator(options.seed, "users").permutation(eligible)[limit:]
+    sizes.loc[passed_over, "reason"] = f"not in the random sample of {limit:,} (--max-users)"
+    taken = sizes[sizes.reason == ""]
+    rows = np.flatnonzero(np.isin(codes, taken.index))
+    items = table.item.cat.codes.to_numpy()
+    rows = rows[np.lexsort((items[rows], codes[rows]))]
+    users = [
+        User(
+            names[code], code, items[own].astype(np.int64), ratings[own], labels[own].astype(np.int64), *size
+        )
+        for own, (code, *size) in zip(
+            np.split(rows, counts[taken.index].cumsum()[:-1]),
+            taken[["initial", "n_steps", "list_length"]].itertuples(),
+            strict=True,
+        )
+    ]
+    left_out = sizes.reason[sizes.reason != ""].value_counts().reset_index(name="users")
+    return users, left_out
