@@ -43,3 +43,14 @@ def kernel(function: Function) -> Function:
     finally:
         _numba_config.CACHE_DIR = users_folder
     return cast(Function, compiled)
+
+
+def kernel_step(function: Function) -> Function:
+    """Compile a `kernel` that allocates nothing.
+
+    Numba then need not count references to the arrays passed from step to step, which otherwise takes
+    about as long as the steps themselves.
+    """
+    compiled: Any = kernel(function)
+    compiled.targetoptions.update(_nrt=False, forceinline=True)
+    return compiled

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from loopbias import proxy
+from loopbias.proxy.dice import roll
 from loopbias.proxy.policies import exploration_chance, learn, serve
 from loopbias.proxy.ranking import sort_by_label, take_top
 from loopbias.proxy.state import rules_for, start
-from loopbias.proxy.steps import roll
 from loopbias.proxy.users import replenish, respond, true_reward
 
 

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from loopbias.compiled import kernel_step
+from loopbias.proxy.dice import Dice, roll
 from loopbias.proxy.ranking import ranking_key, shuffle_front, sort_by_key, sort_by_label, take_top
 from loopbias.proxy.state import FIRST_WEIGHT, Labels, Order, Policy, Rules, Server, Signal, Visit
-from loopbias.proxy.steps import Dice, kernel_step, roll
 
 
 @kernel_step

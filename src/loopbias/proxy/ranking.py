@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from loopbias.compiled import kernel_step
+from loopbias.proxy.dice import Dice, roll
 from loopbias.proxy.state import Integers, Labels
-from loopbias.proxy.steps import Dice, kernel_step, roll
 
 _TIE_BITS = 14  # Enough for a distinct tie-break for each of 10,000 categories.
 _ABOVE_ALL = 2**62

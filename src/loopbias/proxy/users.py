@@ -1,7 +1,8 @@
 """The user's steps: respond to a list, use up the catalogue, and be more or less satisfied."""
 
+from loopbias.compiled import kernel_step
+from loopbias.proxy.dice import Dice, roll
 from loopbias.proxy.state import FIRST_WEIGHT, Floats, Replenishment, Rules, Score, User, Visit
-from loopbias.proxy.steps import Dice, kernel_step, roll
 
 _ROUNDING = 1e-12  # Taking 0.1 from 0.5 five times must leave nothing.
 

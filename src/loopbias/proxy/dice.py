@@ -1,24 +1,11 @@
-"""What makes a step cheap: no reference counting, and random numbers without a function call."""
-
-from typing import Any
+"""Random numbers that a compiled step can draw without a function call."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from loopbias.compiled import Function, kernel
+from loopbias.compiled import kernel_step
 
 Dice = NDArray[np.uint64]
-
-
-def kernel_step(function: Function) -> Function:
-    """Compile a `kernel` that allocates nothing.
-
-    Numba then need not count references to the arrays passed from step to step, which otherwise takes
-    about as long as the steps themselves.
-    """
-    compiled: Any = kernel(function)
-    compiled.targetoptions.update(_nrt=False, forceinline=True)
-    return compiled
 
 
 def dice_from(rng: np.random.Generator) -> Dice:
