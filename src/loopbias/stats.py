@@ -56,7 +56,8 @@ class Interval(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         estimate, low, high = (format(value, spec or ".3g").replace("-", "−") for value in self)
-        return f"{estimate} ({low} to {high})"
+        # An estimate that rounds to zero has no sign. A limit keeps it, to show its side of zero.
+        return f"{estimate if estimate.strip('+−0.') else estimate.lstrip('+−')} ({low} to {high})"
 
 
 _SAME = Outcome(0.0, 1.0, "no variation: the samples are the same")

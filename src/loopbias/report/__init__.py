@@ -1,6 +1,6 @@
 """What notebooks use to show results: figures, tables, sentences and verdicts."""
 
-from loopbias.report.outputs import figure, say, slider, table
+from loopbias.report.outputs import figure, say, table
 from loopbias.report.records import keep, recall, save
 from loopbias.report.scorecard import Scorecard
 from loopbias.report.style import COLOURS, PALETTE, band, panels
@@ -21,6 +21,5 @@ __all__ = [
     "recall",
     "save",
     "say",
-    "slider",
     "table",
 ]

@@ -1,9 +1,7 @@
 """Sentences, tables and figures as notebook outputs that are the same on every run."""
 
 import base64
-import hashlib
 import io
-import json
 from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any
@@ -65,6 +63,10 @@ def table_html(frame: pd.DataFrame, formats: Formats = None) -> str:
     return f'<div class="lb-scroll" tabindex="0">{rows}</div>'
 
 
+def _caption(text: str) -> str:
+    return f'<p class="lb-caption">{escape(text)}</p>' if text else ""
+
+
 def _folded(summary: str, html: str) -> str:
     return f'<details class="lb-numbers"><summary>{escape(summary)}</summary>{html}</details>'
 
@@ -85,12 +87,13 @@ def table(frame: pd.DataFrame, caption: str, *, formats: Formats = None, folded:
         Show the caption only, until it is clicked.
     """
     html = table_html(frame, formats)
-    show_html(_folded(caption, html) if folded else f'<p class="lb-caption">{escape(caption)}</p>{html}')
+    show_html(_folded(caption, html) if folded else _caption(caption) + html)
 
 
-def _show_caption(caption: str, numbers: pd.DataFrame | None, formats: Formats) -> None:
+def show_caption(caption: str, numbers: pd.DataFrame | None, formats: Formats) -> None:
+    """Show a figure's caption and, folded, its numbers."""
     behind = "" if numbers is None else _folded("Numbers behind this figure", table_html(numbers, formats))
-    show_html(f'<p class="lb-caption">{escape(caption)}</p>{behind}')
+    show_html(_caption(caption) + behind)
 
 
 def png(drawing: Figure) -> str:
@@ -118,27 +121,4 @@ def figure(
         diagram has none.
     """
     display({"image/png": png(drawing)}, metadata={"image/png": {"alt": alt}}, raw=True)
-    _show_caption(caption, numbers, formats)
-
-
-def slider(drawing: Any, caption: str, *, alt: str, numbers: pd.DataFrame, formats: Formats = None) -> None:
-    """Show a Plotly figure that works with no server; the arguments are those of `figure`.
-
-    Give Plotly rounded lists, so that the output is the same on every machine.
-    """
-    drawing.update_layout(
-        template="none", paper_bgcolor="white", plot_bgcolor="white", font={"color": "#222222", "size": 12}
-    )
-    html = drawing.to_html(
-        full_html=False,
-        include_plotlyjs=False,
-        div_id=f"plot-{hashlib.sha256(alt.encode()).hexdigest()[:8]}",
-        config={"displayModeBar": False, "responsive": True},
-    )
-    bundle = {
-        "text/html": f'<div class="lb-slider" role="group" aria-label="{escape(alt)}">{html}</div>',
-        # JupyterLab draws this form; the book and the reports draw the HTML.
-        "application/vnd.plotly.v1+json": json.loads(drawing.to_json()),
-    }
-    display(bundle, raw=True)
-    _show_caption(caption, numbers, formats)
+    show_caption(caption, numbers, formats)

@@ -54,8 +54,9 @@ def recall(name: str, part: str = "") -> pd.DataFrame:
     frames = [
         frame.assign(notebook=notebook)
         for notebook in notebook_names()
-        if notebook.startswith(part)
-        for kept_name, frame in kept_tables(folder / f"{notebook}.ipynb")
+        # In a build, summaries that have yet to run are not there.
+        if notebook.startswith(part) and (path := folder / f"{notebook}.ipynb").exists()
+        for kept_name, frame in kept_tables(path)
         if kept_name == name
     ]
     if not frames:
