@@ -27,8 +27,17 @@ sphinx:
     mathjax_path: mathjax/tex-svg-full.js
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
+    # Outputs carry kept tables and Plotly JSON beside their HTML.
+    suppress_warnings: [mystnb.unknown_mime_type]
     nb_code_prompt_show: Show code
     nb_code_prompt_hide: Hide code
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_default_style: plain
+    autodoc_default_options: {members: true, exclude-members: "model_config"}
+    autodoc_preserve_defaults: true
+    add_module_names: false
+    napoleon_use_ivar: true
+    napoleon_use_rtype: false
+    default_role: literal
+    toc_object_entries: false

@@ -1,6 +1,5 @@
 """The commands ``build``, ``run`` and ``list``."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -77,12 +76,11 @@ def list_notebooks() -> None:
     """List the notebooks with their parameters, types and defaults."""
     import json
 
-    from loopbias.contents import notebook_names
-    from loopbias.publish.parameters import declared, describe, read_notebook
+    from loopbias.contents import notebook_names, notebook_title
+    from loopbias.publish.parameters import declared, describe
 
     for name in notebook_names():
-        title = read_notebook(name).cells[0].source.partition("\n")[0].lstrip("# ")
-        print(f"{typer.style(name, bold=True) if sys.stdout.isatty() else name}: {title}")
+        typer.secho(f"{name}: {notebook_title(name)}", bold=True)
         for key, parameter in declared(name).items():
             default = f"{key} = {json.dumps(parameter.default)}"
-            print(f"    {default:<28} {parameter.meaning} ({describe(parameter.annotation)})")
+            typer.echo(f"    {default:<28} {parameter.meaning} ({describe(parameter.annotation)})")

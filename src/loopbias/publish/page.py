@@ -45,7 +45,8 @@ def _markdown(source: str) -> str:
     )
 
 
-def _output(output: Any) -> str:
+def output_html(output: Any) -> str:
+    """Return one output of a cell as HTML, with any image inline."""
     data = output.get("data", {})
     if "image/png" in data:
         alt = escape(output.metadata.get("image/png", {}).get("alt", ""))
@@ -65,7 +66,7 @@ def _cell(cell: Any, show_code: bool) -> str:
         return _markdown(cell.source)
     visible = show_code and not {"hide-input", "remove-input"}.intersection(tags)
     code = highlight(cell.source, PythonLexer(), HtmlFormatter(noclasses=True)) if visible else ""
-    return "\n".join([code, *map(_output, cell.outputs)])
+    return "\n".join([code, *map(output_html, cell.outputs)])
 
 
 def standalone_page(path: Path, *, show_code: bool = True) -> str:

@@ -1,11 +1,15 @@
-"""The Sphinx extension that supplies Plotly's script and the list of result files."""
+"""The Sphinx extension that supplies Plotly's script, the result files and the front page's figure."""
 
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
+
+from loopbias.publish.page import output_html
+from loopbias.publish.parameters import tagged
 
 
 class _ResultFiles(SphinxDirective):
@@ -19,6 +23,23 @@ class _ResultFiles(SphinxDirective):
         ]
         missing = "This copy was rendered from the saved notebooks. `loopbias build` writes the files."
         return self.parse_text_to_nodes("\n".join(links) or missing)
+
+
+class _NotebookOutputs(SphinxDirective):
+    """``{notebook-outputs} NOTEBOOK TAG`` shows the outputs of the cells with that tag."""
+
+    required_arguments = 2
+
+    def run(self) -> list[nodes.Node]:
+        name, tag = self.arguments
+        path = Path(self.env.srcdir, "notebooks", f"{name}.ipynb")
+        self.env.note_dependency(str(path))
+        outputs = [
+            output for cell in tagged(nbformat.read(path, as_version=4), tag) for output in cell.outputs
+        ]
+        if not outputs:
+            raise self.error(f"No cell of {name} with the tag {tag} has outputs.")
+        return [nodes.raw("", output_html(output), format="html") for output in outputs]
 
 
 def _add_plotly(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: Any) -> None:
@@ -36,6 +57,7 @@ def _write_plotly(app: Sphinx, error: Exception | None) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the extension."""
     app.add_directive("result-files", _ResultFiles)
+    app.add_directive("notebook-outputs", _NotebookOutputs)
     app.connect("html-page-context", _add_plotly)
     app.connect("build-finished", _write_plotly)
     return {"parallel_read_safe": True}

@@ -1,0 +1,48 @@
+# Needs Python 3.11 or later and make. If uv is missing, it is installed under .uv/.
+PYTHON ?= python3
+UV ?= $(shell command -v uv || echo .uv/bin/uv)
+BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadscope -rsfE
+NBVAL_PLATFORM := import sys; sys.exit(sys.platform != "linux" or sys.version_info[:2] != (3, 11))
+
+.PHONY: book test lint unit nbval test-install refresh bench lab setup
+
+book: setup
+	$(BIN)/loopbias build
+
+test: lint unit nbval
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+unit: setup
+	$(PYTEST) -m "not install"
+
+nbval: setup
+	@if $(BIN)/python -c '$(NBVAL_PLATFORM)'; \
+	then $(PYTEST) --nbval --nbval-current-env notebooks; \
+	else echo "Skipped nbval: the saved outputs are promised on Linux with Python 3.11 only."; fi
+
+test-install: setup
+	UV=$(UV) $(BIN)/pytest -m install
+
+# Rewrites the outputs that nbval checks; `make refresh NOTEBOOKS=selection/rq1` does one.
+refresh: setup
+	$(BIN)/python -m loopbias.publish.refresh $(NOTEBOOKS)
+
+bench: GROUPS := --group bench
+bench: setup
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks $(PARTS)
+
+lab: GROUPS := --group lab
+lab: setup
+	$(BIN)/jupyter lab notebooks
+
+setup: $(filter .uv/%,$(UV))
+	$(UV) sync --frozen --inexact $(GROUPS)
+
+.uv/bin/uv:
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv

@@ -1,0 +1,50 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: At a glance
+    chapters:
+      - file: notebooks/scorecard
+  - caption: "Part I: Filtering hides things"
+    chapters:
+      - file: notebooks/selection/framework
+      - file: notebooks/selection/metrics
+      - file: notebooks/selection/datasets
+      - file: notebooks/selection/rq1
+      - file: notebooks/selection/imbalance
+      - file: notebooks/selection/rq2
+      - file: notebooks/selection/rq3
+      - file: notebooks/selection/dimensions
+      - file: notebooks/selection/movielens
+      - file: notebooks/selection/findings
+  - caption: "Part II: Clicks mislead"
+    chapters:
+      - file: book/proxy
+      - file: notebooks/proxy/simple
+      - file: notebooks/proxy/dissatisfied
+      - file: notebooks/proxy/hidden
+      - file: notebooks/proxy/replenishment
+  - caption: "Part III: Teams credit privilege"
+    chapters:
+      - file: notebooks/privilege/methods
+      - file: notebooks/privilege/results
+  - caption: "Part IV: Beyond the papers"
+    chapters:
+      - file: notebooks/beyond/robustness
+      - file: notebooks/beyond/lists
+      - file: notebooks/beyond/remedies
+      - file: notebooks/beyond/collaborative
+      - file: notebooks/beyond/audit
+      - file: book/closing
+  - caption: Manual
+    chapters:
+      - file: book/manual/install
+      - file: book/manual/rerun
+      - file: book/manual/ratings
+      - file: book/manual/audit
+      - file: book/manual/sweep
+      - file: book/manual/own-models
+      - file: book/manual/develop
+      - file: book/manual/speed
+      - file: book/manual/limits
+      - file: book/api
+      - file: book/bibliography

@@ -1,0 +1,40 @@
+"""The examples in the README and the manual, run in order in an empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from loopbias.paths import NOTEBOOKS, PROJECT
+
+BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\s*)?^```(\w*)\n(.*?)^```", re.M | re.S)
+
+
+def runnable(page):
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [block for block in blocks if block[0] or block[1] in ("python", "bash")]
+
+
+@pytest.mark.parametrize(
+    "page",
+    filter(runnable, [PROJECT / "README.md", *sorted((PROJECT / "book").rglob("*.md"))]),
+    ids=lambda page: page.name,
+)
+def test_examples_run(page, tmp_path):
+    (tmp_path / "notebooks").symlink_to(NOTEBOOKS)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    steps = []
+    for file, language, code in runnable(page):
+        if file:
+            steps.append(f"__import__('pathlib').Path({file!r}).write_text({code!r}, encoding='utf-8')")
+        elif language == "bash":
+            steps.append(f"__import__('subprocess').run(['bash', '-ec', {code!r}], check=True)")
+        else:
+            steps.append(code)
+    command = [sys.executable, "-c", "\n".join(steps)]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout
