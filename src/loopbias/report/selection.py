@@ -37,7 +37,7 @@ AXES = {
 
 def digits(metric: str) -> str:
     """Return the format that shows a change in `metric`."""
-    return ".4f" if metric == "gini" else ".1f"
+    return ".3f" if metric == "gini" else ".1f"
 
 
 def change(test: Any) -> stats.Interval:
