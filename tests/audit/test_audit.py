@@ -142,13 +142,13 @@ def test_modes_share_their_start_and_the_pooled_rows_are_the_mean_of_the_users(c
     assert ((rows.ci_low <= rows.change + 1e-9) & (rows.change <= rows.ci_high + 1e-9)).all()
 
 
-def test_results_depend_on_the_seed_but_not_on_row_order_company_or_workers(crowd, monkeypatch, capsys):
+def test_results_depend_on_the_seed_but_not_on_row_order_or_company(crowd, monkeypatch, capsys):
     ratings, items = crowd
     whole = audit.run(ratings, items, **QUICK)
     assert not whole.summary.equals(audit.run(ratings, items, seed=1, **QUICK).summary)
     assert audit.run(ratings, items, users=3, **QUICK).users.added[0] == whole.users.added[3]
     monkeypatch.setattr(schedule, "_LONG_SECONDS", 0)
-    assert whole.summary.equals(audit.run(ratings[::-1], items[::-1], jobs=2, n_runs=2, n_steps=2).summary)
+    assert whole.summary.equals(audit.run(ratings[::-1], items[::-1], jobs=1, n_runs=2, n_steps=2).summary)
     assert "Auditing 12 users, 2 runs each: about" in capsys.readouterr().err
 
 
@@ -196,7 +196,8 @@ class Grumbling(GaussianNB):
 
 def test_a_models_warnings_are_given_once(crowd):
     result = audit.run(*crowd, model=Grumbling(), users=0, **QUICK)
-    assert list(result.warnings.text) == ["The model warned: not converged"]
+    too_few_runs, complaint = result.warnings.text
+    assert "--runs" in too_few_runs and complaint == "The model warned: not converged"
 
 
 def test_a_factory_in_the_current_folder(crowd, tmp_path, monkeypatch):
@@ -281,19 +282,24 @@ def test_a_users_file_is_never_overwritten(found, tmp_path):
 
 SCRIPT = """
 import pandas as pd
-from sklearn.naive_bayes import GaussianNB
+from sklearn.dummy import DummyClassifier
 from loopbias import audit
 
-class Mine(GaussianNB):
+class Mine(DummyClassifier):
     pass
 
 audit.schedule._LONG_SECONDS = 0
-audit.run(pd.read_csv("noise.csv"), model=Mine(), n_runs=2, n_steps=1, jobs=2).write("out")
+alone, shared = (
+    audit.run(pd.read_csv("ratings.csv"), model=Mine(), max_users=10, n_runs=2, n_steps=1, jobs=jobs)
+    for jobs in (1, 2)
+)
+assert alone.summary.equals(shared.summary)
+shared.write("out")
 """
 
 
 def test_a_class_from_a_script_runs_on_workers_and_its_report_can_say_cannot_tell(crowd, tmp_path):
-    shuffled(crowd[0], 0).merge(crowd[1]).to_csv(tmp_path / "noise.csv", index=False)
+    crowd[0].merge(crowd[1]).to_csv(tmp_path / "ratings.csv", index=False)
     (tmp_path / "script.py").write_text(SCRIPT)
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, check=True)
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

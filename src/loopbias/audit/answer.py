@@ -79,7 +79,7 @@ def _notice(audit: "Audit") -> Paragraph:
     error = audit.finding("hit_rate_error").sign * (abs(predicted - hits) >= 1)
     lead = {
         1: "From the inside, the system would look like a success.",
-        0: "From the inside, the system would look no different from random selection.",
+        0: "From the inside, the system would not clearly beat random selection.",
         -1: "From the inside, the system would look worse than random selection.",
     }[gain]
     clue = {

@@ -18,6 +18,8 @@ from loopbias.ratings.cells import texts
 from loopbias.ratings.sources import Source
 from loopbias.replicates import worker_count
 
+_FEW_RUNS = 10
+
 
 def _default_runs(n_users: int, refitted: bool) -> int:
     if refitted:
@@ -98,12 +100,16 @@ def run(
     if isinstance(ratings, Ratings) and items is not None:
         raise InputError("These ratings are read already. Pass items to read_ratings instead.")
     data = ratings if isinstance(ratings, Ratings) else read_ratings(ratings, items)
-    for warning in [] if quiet else data.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
 
     refitted = learner.classifier is not None
     people, left_out = choose(data.table, texts(users), options, refitted=refitted)
     n_runs = options.n_runs or _default_runs(len(people), refitted)
+    warnings = list(data.warnings)
+    if len(people) < MIN_USERS_TO_RESAMPLE and n_runs < _FEW_RUNS:
+        warnings.append(f"So few users and runs give very wide intervals. Set --runs to {_FEW_RUNS} or more.")
+    for warning in [] if quiet else warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+
     names, features = _features(data, people, options.seed)
     design = Design(learner, runs.modes(options, learner), names, options.seed)
     evidence = Evidence(list(design.modes), len(people), n_runs, options.seed)
@@ -114,6 +120,7 @@ def run(
         evidence.add(position, user, outcome.measures)
         tallies.append(outcome.tally)
         complaints |= outcome.warnings
+    warnings += [f"The model warned: {text}" for text in sorted(complaints)[:3]]
 
     findings = tables.findings(evidence)
     has_skill = bool(findings.ci_low["auc"] > 0.5)
@@ -130,7 +137,5 @@ def run(
         traits=hidden.traits(liked, data.features),
         remedies=tables.remedies(evidence, has_skill),
         assumptions=assumptions.describe(data, people, learner, options, n_runs),
-        warnings=pd.DataFrame(
-            {"text": [*data.warnings, *(f"The model warned: {text}" for text in sorted(complaints)[:3])]}
-        ),
+        warnings=pd.DataFrame({"text": warnings}),
     )

@@ -18,6 +18,8 @@ from loopbias.replicates import parallel_map, worker_count
 _LONG_SECONDS = 10
 # For starting them, and for the tables and the report.
 _OTHER_SECONDS = 10
+# Cores share caches and memory, so a further worker adds less than the first.
+_GAIN_PER_WORKER = 0.6
 _ITEMS_IN_A_JOB = 20_000
 
 
@@ -43,9 +45,7 @@ def _seconds(design: Design, jobs: Sequence[Job]) -> float:
 
 
 def _announcement(n_users: int, n_runs: int, seconds: float) -> str:
-    duration = (
-        f"{max(round(seconds, -1), 10):.0f} seconds" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
-    )
+    duration = f"{round(seconds, -1):.0f} seconds" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
     quicker = f" For a quicker look, lower {'--max-users' if n_users > 1 else '--runs'}." * (seconds > 100)
     return f"Auditing {n_users:,} user{'s' * (n_users > 1)}, {n_runs:,} runs each: about {duration}.{quicker}"
 
@@ -73,7 +73,8 @@ def outcomes(
         if seconds < _LONG_SECONDS:
             workers = 1
         elif not quiet:
-            estimate = _OTHER_SECONDS + seconds / min(workers, worker_count(), len(jobs))
+            extra = min(workers, worker_count(), len(jobs)) - 1
+            estimate = _OTHER_SECONDS + seconds / (1 + _GAIN_PER_WORKER * extra)
             print(_announcement(len(users), n_runs, estimate), file=sys.stderr, flush=True)
         done = parallel_map(partial(runs.play, design), jobs, jobs=workers, processes=True, label="Auditing")
         for _, pairs in groupby(zip(jobs, done, strict=True), lambda pair: pair[0].user.code):

@@ -50,10 +50,14 @@ def _check_size(name: str, size: int, limit: int, unit: str) -> None:
         )
 
 
-def contents(file: File) -> bytes:
-    """Return a file's bytes, refusing one that is empty or past the limit."""
+def _contents(file: File, *, in_lines: bool = False) -> bytes:
+    """Return a file's bytes, refusing one that is empty or past a limit."""
     size = file.stat().st_size if isinstance(file, Path) else file.root.getinfo(file.at).file_size
     _check_size(file.name, size, MAX_BYTES, "bytes")
+    if in_lines and size > MAX_ROWS:
+        with file.open("rb") as stream:
+            lines = sum(block.count(b"\n") for block in iter(lambda: stream.read(2**20), b""))
+        _check_size(file.name, lines - 1, MAX_ROWS, "rows")
     if not (data := file.read_bytes()):
         raise InputError(f"{file.name} is empty. Export it again.")
     return data
@@ -61,8 +65,7 @@ def contents(file: File) -> bytes:
 
 def open_text(file: File, encoding: str | None) -> io.TextIOWrapper:
     """Return a text file as a stream, in `encoding` or else the one that it seems to be in."""
-    data = contents(file)
-    _check_size(file.name, data.count(b"\n") - 1, MAX_ROWS, "rows")
+    data = _contents(file, in_lines=True)
     usual = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
     encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=usual)["encoding"]
     if encoding is None:
@@ -144,7 +147,7 @@ def from_parquet(file: File) -> Table:
     """Return the table in a Parquet file."""
     import pyarrow.parquet
 
-    parquet = pyarrow.parquet.ParquetFile(io.BytesIO(contents(file)))
+    parquet = pyarrow.parquet.ParquetFile(io.BytesIO(_contents(file)))
     _check_size(file.name, parquet.metadata.num_rows, MAX_ROWS, "rows")
     stored = {cells.text(name): name for name in parquet.schema_arrow.names}
 
@@ -158,7 +161,7 @@ def from_parquet(file: File) -> Table:
 def from_workbook(file: File, roles: Sequence[Sequence[str]], sheet: str | None) -> Table:
     """Return the table in `sheet`, or else in the first sheet whose header names most of the `roles`."""
     sheets = pd.read_excel(
-        io.BytesIO(contents(file)), None, header=None, dtype=object, na_filter=False, engine="calamine"
+        io.BytesIO(_contents(file)), None, header=None, dtype=object, na_filter=False, engine="calamine"
     )
     if sheet is not None and sheet not in sheets:
         raise unknown("sheet", sheet, sheets)
