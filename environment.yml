@@ -30,6 +30,7 @@ dependencies:
   - scipy>=1.15
   - seaborn>=0.13
   - statsmodels>=0.14
+  - threadpoolctl>=3.1
   - typer>=0.15
   - pip
   - pip:

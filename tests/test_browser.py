@@ -23,11 +23,12 @@ FAULTS = r"""async () => {
     if (window.MathJax?.startup) await MathJax.startup.promise;
     const article = document.querySelector("article"), all = query => [...article.querySelectorAll(query)];
     const prose = article.cloneNode(true);
-    prose.querySelectorAll("pre, code, script, mjx-container").forEach(element => element.remove());
+    prose.querySelectorAll("pre, code, .sig, script, mjx-container").forEach(element => element.remove());
+    const markup = /\$[^$\s][^$]*\$|\\[a-z(\[]\w*|\*\*\w+/g;
     return [
         ...all("img").filter(image => !image.naturalWidth || !image.alt).map(image => `image ${image.src}`),
         ...all("[data-mjx-error], mjx-container [fill=red]").map(error => `bad TeX ${error.textContent}`),
-        ...(prose.textContent.match(/\$[^$\s][^$]*\$|\\[a-z(\[]\w*|\*\*\w+/g) || []).map(text => `raw ${text}`),
+        ...(prose.textContent.match(markup) || []).map(text => `raw ${text}`),
         ...(document.documentElement.scrollWidth > innerWidth ? ["sideways scrolling"] : []),
     ];
 }"""
@@ -91,7 +92,10 @@ def test_every_page_is_whole(site, pages, open_tab, width):
 
 def test_the_page_check_sees_each_kind_of_fault(site, open_tab):
     tab = open_tab(site / "notebooks/selection/metrics.html")
-    damage = r'<img src="none.png" alt="x"><p style="width: 5000px; position: absolute">$x^2$</p><p class="math">\(\oops\)</p>'
+    damage = (
+        '<img src="none.png" alt="x"><p style="width: 5000px; position: absolute">$x^2$</p>'
+        r'<p class="math">\(\oops\)</p>'
+    )
     tab.evaluate("html => document.querySelector('article').insertAdjacentHTML('beforeend', html)", damage)
     tab.evaluate("MathJax.startup.promise.then(() => MathJax.typesetPromise())")
     assert {fault.split()[0] for fault in tab.evaluate(FAULTS)} == {"image", "bad", "raw", "sideways"}

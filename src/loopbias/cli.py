@@ -36,14 +36,15 @@ def _with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _name, _command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "build": notebooks.build,
     "run": notebooks.run,
     "list": notebooks.list_notebooks,
     "inspect": inspect.inspect,
     "audit": audit.audit,
     "sweep": sweep.sweep,
-}.items():
+}
+for _name, _command in _COMMANDS.items():
     app.command(_name)(_with_plain_errors(_command))
 
 

@@ -17,7 +17,7 @@ def run_specifications(
 ) -> pd.DataFrame:
     """Return ``outcome(changes, seed)`` for each combination, indexed by the choices and ``seed``."""
     rows = {}
-    for seed, *options in product(seeds, *choices.values()):
+    for seed, options in product(seeds, product(*choices.values())):
         changes = [choice[option] for choice, option in zip(choices.values(), options, strict=True)]
         rows[*options, seed] = outcome({key: value for part in changes for key, value in part.items()}, seed)
     return pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=[*choices, "seed"]))

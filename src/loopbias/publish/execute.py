@@ -1,5 +1,6 @@
 """Running notebooks through papermill, several at a time."""
 
+import logging
 import sys
 import threading
 from collections.abc import Callable
@@ -14,6 +15,9 @@ from loopbias.paths import NOTEBOOKS
 from loopbias.progress import progress_bar
 from loopbias.publish.parameters import Values, read_notebook, tagged, with_values
 from loopbias.replicates import worker_count
+
+# Every failure is raised with its place, so the kernel client's own account of it is noise.
+logging.getLogger("papermill").addHandler(logging.NullHandler())
 
 
 class _Run:

@@ -20,7 +20,8 @@ def _refuse_strangers(out: Path, names: Iterable[str], ours: set[str], command: 
     for name in names:
         if (out / name).exists() and name not in ours and name not in folders:
             raise InputError(
-                f"{out / name} exists, and `loopbias {command}` did not write it. Move it, or choose another --out."
+                f"{out / name} exists, and `loopbias {command}` did not write it. Move it, or choose "
+                "another --out."
             )
 
 

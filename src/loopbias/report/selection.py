@@ -57,11 +57,12 @@ def effects(tests: pd.DataFrame, metric: str) -> str:
     for test in tests[tests.metric == metric].itertuples():
         interval, spec = change(test), digits(metric)
         fall = stats.Interval(-interval.estimate, -interval.high, -interval.low)
+        low, high = (number(limit, f"+{spec}") for limit in interval[1:])
         does = direction(
             interval.sign,
             f"raises it by {interval:{spec}}",
             f"lowers it by {fall:{spec}}",
-            f"makes no clear change ({number(interval.low, '+' + spec)} to {number(interval.high, '+' + spec)})",
+            f"makes no clear change ({low} to {high})",
         )
         phrases.append(f"{MODES[test.mode].lower()} {does}")
     return listing(phrases)
@@ -105,7 +106,8 @@ def ends_figure(runs: pd.DataFrame, tests: pd.DataFrame, metric: str, source: st
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     figure(
         drawing,
-        f"The {METRICS[metric]} over {runs.run.nunique()} runs ({source} of the paper): {effects(tests, metric)}.",
+        f"The {METRICS[metric]} over {runs.run.nunique()} runs ({source} of the paper): "
+        f"{effects(tests, metric)}.",
         alt=f"Box plots of the {METRICS[metric]} before and after the loop, for each way of selecting items.",
         numbers=numbers,
         formats=digits(metric),

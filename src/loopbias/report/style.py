@@ -6,6 +6,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
@@ -50,7 +51,7 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#555555",
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=list(PALETTE.values())),
+    "axes.prop_cycle": cycler(color=list(PALETTE.values())),
     "grid.color": "#ECECEC",
     "legend.frameon": False,
     "legend.fontsize": 9,
@@ -70,4 +71,5 @@ def panels(rows: int = 1, columns: int = 1, *, height: float = 3.2, **options: A
 def band(axes: Axes, x: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, **line: Any) -> None:
     """Draw a line with a shaded band from `low` to `high`. Options go to ``plot``."""
     (drawn,) = axes.plot(x, mean, **line)
-    axes.fill_between(*map(np.asarray, (x, low, high)), color=drawn.get_color(), alpha=0.18, linewidth=0)
+    x, low, high = map(np.asarray, (x, low, high))
+    axes.fill_between(x, low, high, color=drawn.get_color(), alpha=0.18, linewidth=0)

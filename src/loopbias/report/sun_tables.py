@@ -115,7 +115,8 @@ class SunTables(Scorecard):
             published=pattern(cells.published_shift),
             reproduced=pattern(cells.our_shift)
             + (f"; {_agreement(cells)}" if len(cells) > len(MODES) else ""),
-            rule="In every comparison, both paired t-tests are significant at 0.05 with one sign, or neither is.",
+            rule="In every comparison, both paired t-tests are significant at 0.05 with one sign, or "
+            "neither is.",
             checks=list(cells.agrees),
         )
 

@@ -75,7 +75,8 @@ def check_sizes(data: Dataset, settings: Settings) -> None:
     for (name, wanted), count in zip(sizes.items(), np.bincount(data.labels), strict=True):
         if wanted + held_out > count:
             raise InputError(
-                f"initial_{name} cannot be {wanted}: there are {count} {name} items, and {held_out} are held out."
+                f"initial_{name} cannot be {wanted}: there are {count} {name} items, and {held_out} are "
+                "held out."
             )
 
 
@@ -103,7 +104,8 @@ def synthetic(*, n_dimensions: int = 2, n_per_class: int = 1000, seed: int = 0) 
     shape = (2 * checked("n_per_class", n_per_class, Count), checked("n_dimensions", n_dimensions, Count))
     if n_per_class < 5 or shape[0] * shape[1] > MAX_SYNTHETIC_VALUES:
         raise InputError(
-            f"n_per_class must be 5 or more, and 2 × n_per_class × n_dimensions at most {MAX_SYNTHETIC_VALUES:,}."
+            "n_per_class must be 5 or more, and 2 × n_per_class × n_dimensions at most "
+            f"{MAX_SYNTHETIC_VALUES:,}."
         )
     labels = np.repeat([0, 1], n_per_class)
     features = generator(checked("seed", seed, Seed), "synthetic", n_dimensions).standard_normal(shape)

@@ -49,7 +49,7 @@ def _naive_bayes_loop(
     n_steps, n_checked = len(shown.items), 0
     for step in range(n_steps + 1):
         if n_checked < len(checkpoints) and checkpoints[n_checked] == step:
-            predict(model, np.int64(0), watched_columns, held_out[n_checked])
+            predict(model, 0, watched_columns, held_out[n_checked])
             n_checked += 1
         if step == n_steps:
             break
