@@ -66,6 +66,7 @@ def test_an_interrupted_build_names_the_cell_and_keeps_the_book(project, site, n
         ("build --params missing.yml", "Cannot read missing.yml"),
         ("build --params book/index.md", "not valid"),
         ("build --out _toc.yml", "Cannot write to the folder _toc.yml"),
+        ("run part/one -p size 13", "size cannot be 13."),
         ("run part/onw", "Did you mean 'part/one'?"),
     ],
 )

@@ -136,6 +136,7 @@ def resolve(names: list[str], given: Mapping[str, Any]) -> dict[str, Values]:
             raise unknown(f"parameter of {name}", key, declarations)
         plan[name] = {key: convert(key, value, declarations[key].annotation) for key, value in values.items()}
     for name, values in plan.items():
-        if values.keys() - {"seed"}:
+        # A notebook on its own starts with those same cells.
+        if len(plan) > 1 and values.keys() - {"seed"}:
             _try_settings(name, values)
     return plan

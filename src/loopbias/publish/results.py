@@ -47,7 +47,7 @@ def write_results(plan: dict[str, Values], notebooks: Path, tables: Path, result
     import pandas as pd
 
     from loopbias.csvfile import write_csv
-    from loopbias.report.records import kept_tables
+    from loopbias.kept import kept_tables
 
     parts = defaultdict(list)
     for name in plan:

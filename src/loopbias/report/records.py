@@ -1,6 +1,5 @@
 """Tables that outlive a notebook: kept in its outputs, or saved to the results folder."""
 
-import json
 import os
 from pathlib import Path
 
@@ -9,9 +8,8 @@ from IPython.display import display
 
 from loopbias.contents import notebook_names
 from loopbias.csvfile import write_csv
+from loopbias.kept import bundle, kept_tables
 from loopbias.paths import NOTEBOOKS
-
-MIME_TYPE = "application/vnd.loopbias.table+json"
 
 
 def keep(name: str, frame: pd.DataFrame) -> None:
@@ -19,29 +17,7 @@ def keep(name: str, frame: pd.DataFrame) -> None:
 
     Summary notebooks `recall` it, and a build writes it to ``results/NAME.csv``.
     """
-    rows = [
-        [
-            None if pd.isna(value) else float(f"{value:.6g}") if isinstance(value, float) else value
-            for value in row
-        ]
-        for row in frame.to_dict("split", index=False)["data"]
-    ]
-    # One string for each row keeps the notebook file short and its diffs readable.
-    lines = [json.dumps(row, ensure_ascii=False) for row in rows]
-    display(
-        {MIME_TYPE: {"name": name, "columns": list(frame.columns), "rows": lines}, "text/html": ""}, raw=True
-    )
-
-
-def kept_tables(path: Path) -> list[tuple[str, pd.DataFrame]]:
-    """Return the names and tables that the executed notebook at `path` keeps."""
-    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
-    bundles = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
-    return [
-        (kept["name"], pd.DataFrame([json.loads(row) for row in kept["rows"]], columns=kept["columns"]))
-        for bundle in bundles
-        if (kept := bundle.get(MIME_TYPE))
-    ]
+    display(bundle(name, frame), raw=True)
 
 
 def recall(name: str, part: str = "") -> pd.DataFrame:

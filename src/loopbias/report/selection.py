@@ -102,11 +102,12 @@ def ends_figure(runs: pd.DataFrame, tests: pd.DataFrame, metric: str, source: st
     drawing, axes = panels(height=2.9)
     when = ends.step.map(lambda step: f"After {step} steps" if step else "Before the loop")
     numbers = draw_boxes(axes, ends.assign(Time=when), metric, "Time")
+    unit = "" if metric == "gini" else ", in items,"
     axes.set(xlabel="")
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     figure(
         drawing,
-        f"The {METRICS[metric]} over {runs.run.nunique()} runs ({source} of the paper): "
+        f"The {METRICS[metric]}{unit} over {runs.run.nunique()} runs ({source} of the paper): "
         f"{effects(tests, metric)}.",
         alt=f"Box plots of the {METRICS[metric]} before and after the loop, for each way of selecting items.",
         numbers=numbers,

@@ -6,7 +6,7 @@ from loopbias.report.outputs import table
 from loopbias.report.records import keep
 from loopbias.report.scorecard import Scorecard
 from loopbias.report.selection import METRICS, MODES, change, digits
-from loopbias.report.words import listing, number, p_value
+from loopbias.report.words import number, p_value
 from loopbias.selection import published
 from loopbias.selection.settings import READINGS
 
@@ -104,7 +104,9 @@ class SunTables(Scorecard):
 
         def pattern(shifts: pd.Series) -> str:
             if len(cells) > len(MODES):
-                return listing(f"{(shifts == sign).sum()} {word}" for sign, word in _SHIFTS.items())
+                return (
+                    f"{(shifts > 0).sum()} rises, {(shifts < 0).sum()} falls, {(shifts == 0).sum()} neither"
+                )
             return "; ".join(
                 f"{mode}: {_SHIFTS[sign]}" for mode, sign in zip(cells["mode"], shifts, strict=True)
             )
