@@ -37,7 +37,8 @@ sphinx:
     autodoc_default_options: {members: true, exclude-members: "model_config"}
     autodoc_preserve_defaults: true
     add_module_names: false
-    napoleon_use_ivar: true
+    napoleon_use_param: false
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     default_role: literal
     toc_object_entries: false

@@ -58,7 +58,7 @@ def _cost(source: Path) -> list[float]:
 
 
 def measure() -> Iterator[Ratio]:
-    audit.run("movielens", max_users=1, n_runs=2)  # Fills the cache of compiled code.
+    audit.run("movielens", max_users=1, n_runs=2, quiet=True)  # Fills the cache of compiled code.
     with tempfile.TemporaryDirectory() as work:
         folders = [write_ratings(Path(work, str(size)), size) for size in (1_000_000, 10_000_000)]
         for features, name in [("genres", ""), ("factors", "ratings.csv")]:

@@ -44,7 +44,9 @@ def measure() -> Iterator[Ratio]:
         "One run: scikit-learn refitted at each step", base / 200, seconds(refitting_run), at_least=200
     )
     yield Ratio("One run: scikit-activeml", base / 200, seconds(scikit_activeml_run))
-    yield Ratio("One thread against two", timed(jobs=2), base)
+    yield Ratio("One thread against two, synthetic data", timed(jobs=2), timed())
+    films = selection.movielens_user(), selection.READINGS["published"]
+    yield Ratio("One thread against two, MovieLens", timed(*films, jobs=2), timed(*films))
     yield Ratio("Ten times the runs", base, timed(n_runs=2000))
     repeating = ACTIVE.replace(repeats=True)
     yield Ratio(

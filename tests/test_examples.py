@@ -20,7 +20,7 @@ def runnable(page):
 
 @pytest.mark.parametrize(
     "page",
-    filter(runnable, [PROJECT / "README.md", *sorted((PROJECT / "book").rglob("*.md"))]),
+    [page for page in [PROJECT / "README.md", *sorted((PROJECT / "book").rglob("*.md"))] if runnable(page)],
     ids=lambda page: page.name,
 )
 def test_examples_run(page, tmp_path):

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy  # Its submodules load on first use, which spares notebooks that run no test.
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from loopbias.arrays import Floats
 from loopbias.errors import InputError
 
 __all__ = [
@@ -69,7 +70,7 @@ def _shifted(direction: float) -> Outcome:
     )
 
 
-def _samples(*samples: ArrayLike, paired: bool = False) -> list[NDArray[np.float64]]:
+def _samples(*samples: ArrayLike, paired: bool = False) -> list[Floats]:
     arrays = [np.asarray(sample, dtype=float) for sample in samples]
     if any(array.ndim != 1 or array.size < 2 or not np.isfinite(array).all() for array in arrays):
         raise InputError("Each sample must be a flat list of at least 2 finite numbers.")
@@ -78,7 +79,7 @@ def _samples(*samples: ArrayLike, paired: bool = False) -> list[NDArray[np.float
     return arrays
 
 
-def _constant(*samples: NDArray[np.float64]) -> bool:
+def _constant(*samples: Floats) -> bool:
     """Tell whether all values are equal, but for rounding error."""
     values = np.concatenate(samples)
     return bool(np.ptp(values) <= 1e-13 * np.abs(values).max())
@@ -195,7 +196,7 @@ def bootstrap_interval(sample: ArrayLike, rng: np.random.Generator, level: float
     return Interval(float(values.mean()), float(limits.low), float(limits.high))
 
 
-def holm(p_values: ArrayLike) -> NDArray[np.float64]:
+def holm(p_values: ArrayLike) -> Floats:
     """Return a family's p-values, in their order, adjusted by Holm's step-down method."""
     from statsmodels.stats.multitest import multipletests
 

@@ -6,7 +6,8 @@ import numpy as np
 import scipy
 
 from loopbias import stats
-from loopbias.audit.runs import METRICS, PROGRESS, Floats
+from loopbias.arrays import Floats
+from loopbias.audit.runs import METRICS, PROGRESS
 from loopbias.audit.users import User, held_out_size
 from loopbias.replicates import generator
 from loopbias.stats import Interval

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats
 from loopbias.errors import InputError
 from loopbias.replicates import generator
 
@@ -18,7 +18,7 @@ _MAX_RATINGS = 2_000_000
 _PRIOR_RATERS = 5
 
 
-def _fit(ratings: pd.DataFrame, n_items: int) -> NDArray[np.float64]:
+def _fit(ratings: pd.DataFrame, n_items: int) -> Floats:
     from sklearn.utils.extmath import randomized_svd
 
     user, item = pd.factorize(ratings.user.cat.codes, sort=True)[0], ratings.item.cat.codes.to_numpy()
@@ -33,9 +33,7 @@ def _fit(ratings: pd.DataFrame, n_items: int) -> NDArray[np.float64]:
     return np.column_stack([mean, np.log1p(raters), factors.round(9)])
 
 
-def from_other_users(
-    table: pd.DataFrame, audited: Iterable[int], seed: int
-) -> dict[int, NDArray[np.float64]]:
+def from_other_users(table: pd.DataFrame, audited: Iterable[int], seed: int) -> dict[int, Floats]:
     """Return item features for each `audited` user's code, fitted without that user's fold."""
     codes = table.user.cat.codes.to_numpy()
     counts = np.bincount(codes)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from loopbias.audit.runs import Floats
+from loopbias.arrays import Floats
 from loopbias.audit.tables import POOLED, label
 from loopbias.audit.users import User
 from loopbias.ratings import Ratings

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats
 from loopbias.errors import InputError, unknown
+from loopbias.selection.datasets import principal_components
 
 COMPONENTS = 11
 FOREST_TREES = 25
@@ -72,19 +73,10 @@ def resolve(model: Any) -> Model:
     return Model(classifier, name, own=True)
 
 
-def _components(tags: NDArray[np.float64]) -> NDArray[np.float64]:
+def _components(tags: Floats) -> Floats:
     """Return the tags' principal components, as Sun et al. do: Gaussians fit 0-or-1 columns badly."""
-    from sklearn.decomposition import PCA
-
     tags = tags[:, tags.sum(axis=0) >= _MIN_ITEMS_WITH_TAG]
-    if not tags.size:
-        return tags
-    pca = PCA(min(COMPONENTS, *tags.shape), svd_solver="full").fit(tags)
-    # Each distinct list of tags is projected once, so that equal items tie exactly.
-    _, first, position = np.unique(
-        np.packbits(tags > 0, axis=1), return_index=True, return_inverse=True, axis=0
-    )
-    return pca.transform(tags[first])[position][:, pca.explained_variance_ > 1e-9]
+    return principal_components(tags, COMPONENTS) if tags.size else tags
 
 
 def view(model: Model, features: pd.DataFrame) -> Any:

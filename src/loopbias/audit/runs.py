@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats, Integers
 from loopbias.audit.models import Model, view
 from loopbias.audit.users import MIN_INITIAL, Options, User, held_out_size
 from loopbias.errors import InputError
@@ -16,8 +16,6 @@ from loopbias.replicates import generator
 from loopbias.selection import Settings, blind_spot, boundary, gini
 from loopbias.selection.datasets import Split
 from loopbias.selection.loop import Trace, run_loop
-
-Floats = NDArray[np.float64]
 
 # The shares of a user's loop, in percent, after which the model is measured.
 PROGRESS = np.arange(0, 101, 10)
@@ -47,7 +45,7 @@ class Job(NamedTuple):
     """Some runs of one user, with the features of every item."""
 
     user: User
-    features: NDArray[np.float64]
+    features: Floats
     runs: Sequence[int]
 
 
@@ -93,14 +91,14 @@ def draw_split(user: User, rng: np.random.Generator) -> Split:
     return Split(initial, pool, test, test)
 
 
-def auc(scores: Floats, labels: NDArray[np.int64]) -> Floats:
+def auc(scores: Floats, labels: Integers) -> Floats:
     """Return the chance that a liked item outscores a disliked one, along the last axis."""
     liked = labels.sum()
     ranks = scipy.stats.rankdata(scores, axis=-1)[..., labels == 1].sum(axis=-1)
     return (ranks - liked * (liked + 1) / 2) / (liked * (len(labels) - liked))
 
 
-def _measure(trace: Trace, user: User, labels: NDArray[np.int64], steps: NDArray[np.int64]) -> Floats:
+def _measure(trace: Trace, user: User, labels: Integers, steps: Integers) -> Floats:
     """Return `METRICS` for stacked traces. A rate over shown items runs from the first step on."""
     chances, shown = scipy.special.expit(trace.held_out), trace.shown >= 0
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats, Integers
 from loopbias.errors import InputError
 from loopbias.replicates import generator
 from loopbias.settings import Count, FrozenSettings, Number, Probability, RunCount, Seed
@@ -40,15 +40,15 @@ class User(NamedTuple):
 
     name: str
     code: int
-    items: NDArray[np.int64]
-    ratings: NDArray[np.float64]
-    labels: NDArray[np.int64]
+    items: Integers
+    ratings: Floats
+    labels: Integers
     initial: int
     n_steps: int
     list_length: int
 
 
-def held_out_size(class_size: NDArray[np.int64]) -> NDArray[np.int64]:
+def held_out_size(class_size: Integers) -> Integers:
     """Return how many items of a class each run holds out: a quarter."""
     return class_size // 4
 
@@ -74,7 +74,7 @@ def _sizes(liked: pd.Series, disliked: pd.Series, options: Options, refitted: bo
     return pd.DataFrame({**sizes, "list_length": list_length, "reason": reason})
 
 
-def _named(names: pd.Index, wanted: Sequence[str]) -> NDArray[np.int64]:
+def _named(names: pd.Index, wanted: Sequence[str]) -> Integers:
     codes = names.get_indexer(wanted)
     if (codes < 0).any():
         examples = ", ".join(map(repr, names[:5]))

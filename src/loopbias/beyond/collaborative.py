@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from loopbias.beyond.factorisation import Floats, densest, predict_all
+from loopbias.arrays import Flags, Floats
+from loopbias.beyond.factorisation import densest, predict_all
 from loopbias.errors import InputError
 from loopbias.replicates import check_runs, generator, parallel_map
 from loopbias.selection.metrics import gini
@@ -18,7 +18,6 @@ from loopbias.settings import Count, FrozenSettings, Natural
 
 __all__ = ["Result", "Settings", "simulate"]
 
-Flags = NDArray[np.bool_]
 
 HELD_OUT_SHARE = 0.25
 N_FAVOURITES = 10

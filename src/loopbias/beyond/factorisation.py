@@ -2,11 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from loopbias.arrays import Flags, Floats
 from loopbias.errors import InputError
-
-Floats = NDArray[np.float64]
 
 
 def densest(ratings: pd.DataFrame, n_users: int, n_items: int) -> pd.DataFrame:
@@ -30,7 +28,7 @@ def densest(ratings: pd.DataFrame, n_users: int, n_items: int) -> pd.DataFrame:
     return ratings.pivot(index="user", columns="item", values="rating").astype(float)
 
 
-def _by_row(ratings: Floats, known: NDArray[np.bool_]) -> dict[int, list[tuple[int, float]]]:
+def _by_row(ratings: Floats, known: Flags) -> dict[int, list[tuple[int, float]]]:
     rows, columns = np.nonzero(known)
     grouped: dict[int, list[tuple[int, float]]] = {}
     for row, column, rating in zip(rows.tolist(), columns.tolist(), ratings[known].tolist(), strict=True):
@@ -38,7 +36,7 @@ def _by_row(ratings: Floats, known: NDArray[np.bool_]) -> dict[int, list[tuple[i
     return grouped
 
 
-def predict_all(ratings: Floats, known: NDArray[np.bool_], **options: int) -> Floats:
+def predict_all(ratings: Floats, known: Flags, **options: int) -> Floats:
     """Fit the `known` ratings from scratch, and return an unclipped prediction for every user and item.
 
     The `options` are those of ``surprise.SVD``.

@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats, Integers
 from loopbias.compiled import kernel
 from loopbias.privilege.landscapes import Landscape
 from loopbias.privilege.settings import Settings
-
-Floats = NDArray[np.float64]
 
 FEATURES = ("gamma", "eta", "rho", "nu")
 GAMMA, ETA, RHO, NU, REWARD = range(5)
@@ -61,7 +59,7 @@ class Luck(NamedTuple):
     """One run's draws."""
 
     features: Floats  # agent, feature
-    starts: NDArray[np.int64]  # agent
+    starts: Integers  # agent
     weights: Floats  # agent, feature
     moves: Floats  # iteration, agent, uniform numbers for: imitate? jump? which target?
     mentors: Floats  # iteration, agent, the mentor's features and reward (NaN without a mentor)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from loopbias.privilege.chance import ETA, GAMMA, N_FEATURES, NU, RHO, Floats
+from loopbias.arrays import Floats
+from loopbias.privilege.chance import ETA, GAMMA, N_FEATURES, NU, RHO
 from loopbias.privilege.measures import MEASURES, estimate
 from loopbias.privilege.simulation import Runs
 from loopbias.privilege.team import CONTROL, MENTORS

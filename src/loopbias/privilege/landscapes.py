@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
+from loopbias.arrays import Floats, Integers
 from loopbias.compiled import kernel
 from loopbias.errors import InputError
 from loopbias.replicates import generator
@@ -31,14 +32,14 @@ class Landscape(NamedTuple):
 
 
 @kernel
-def _fill_sort_keys(heights: NDArray[np.float32], keys: NDArray[np.int64]) -> None:
+def _fill_sort_keys(heights: NDArray[np.float32], keys: Integers) -> None:
     # The bits of floats that are not negative sort as the floats do.
     bits = heights.view(np.int32)
     for cell in range(bits.size):
         keys[cell] = (np.int64(bits[cell]) << 32) | (cell * _SCRAMBLE & 0xFFFFFFFF)
 
 
-def _ranked(grid: NDArray[np.float64]) -> Landscape:
+def _ranked(grid: Floats) -> Landscape:
     """Rescale `grid` and rank its cells, using its memory as working space."""
     grid -= grid.min()
     # Single precision halves the memory, and hides the last bits, in which machines differ.

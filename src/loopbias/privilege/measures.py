@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from loopbias.privilege.chance import FEATURES, N_FEATURES, Floats
+from loopbias.arrays import Floats
+from loopbias.privilege.chance import FEATURES, N_FEATURES
 from loopbias.privilege.simulation import Runs
 from loopbias.privilege.team import ARMS, CONTROL, LOW_LEADERS, MENTORS, TALLIES
 from loopbias.replicates import generator

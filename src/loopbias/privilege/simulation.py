@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from loopbias.arrays import Floats
 from loopbias.errors import InputError
-from loopbias.privilege.chance import FEATURES, Floats, rules_of
+from loopbias.privilege.chance import FEATURES, rules_of
 from loopbias.privilege.landscapes import Landscape, built_in, from_array
 from loopbias.privilege.settings import LANDSCAPES, Settings
 from loopbias.privilege.team import ARMS, MOVES, TALLIES, empty_history, play

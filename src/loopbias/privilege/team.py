@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from loopbias.arrays import Floats, Integers
 from loopbias.compiled import kernel
 from loopbias.privilege.chance import (
     ETA,
@@ -14,7 +15,6 @@ from loopbias.privilege.chance import (
     N_FEATURES,
     REWARD,
     RHO,
-    Floats,
     Luck,
     Rules,
     draw_luck,
@@ -34,8 +34,8 @@ Four = tuple[float, float, float, float]
 class History(NamedTuple):
     """A run's states, by arm, iteration and agent."""
 
-    cells: NDArray[np.int64]
-    moves: NDArray[np.int64]
+    cells: Integers
+    moves: Integers
     rewards: Floats
     weights: Floats  # ..., feature
     influence: Floats  # ..., the agent who is listened to

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, model_validator
 
+from loopbias.arrays import Floats
 from loopbias.settings import Count, FrozenSettings, Natural, Positive, Probability
 
 Tastes = Annotated[
@@ -116,7 +116,7 @@ class Settings(FrozenSettings):
                 )
         return self
 
-    def liking(self) -> NDArray[np.float64]:
+    def liking(self) -> Floats:
         """Return the chance of liking an item of each category at the start: μ, or f for a hidden class."""
         labels = np.arange(self.n_categories)
         if self.user == "hidden":

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from loopbias.arrays import Floats, Integers
 from loopbias.errors import InputError
 from loopbias.proxy.dice import dice_from
 from loopbias.proxy.loop import REWARDS, OwnPolicy, OwnUser, run_compiled, run_in_python
 from loopbias.proxy.settings import Settings
-from loopbias.proxy.state import Floats, Integers, rules_for, start
+from loopbias.proxy.state import rules_for, start
 from loopbias.replicates import check_runs, generator, parallel_map
 from loopbias.settings import Natural, Seed, checked
 

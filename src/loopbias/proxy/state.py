@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from loopbias.arrays import Flags, Floats, Integers
 from loopbias.proxy.settings import Settings
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 Labels = NDArray[np.uint32]  # Unsigned, which spares every look-up a test for a negative index.
-Flags = NDArray[np.bool_]
 
 Policy = IntEnum(
     "Policy", "epsilon_greedy ucb multinomial random_with_replacement random_without_replacement"

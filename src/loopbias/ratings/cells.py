@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats
 from loopbias.errors import InputError
 
 NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "?", "\\n"}
@@ -68,7 +68,7 @@ def identifiers(column: pd.Series, source: str) -> pd.Series:
     return column
 
 
-def numbers(values: pd.Index) -> NDArray[np.float64]:
+def numbers(values: pd.Index) -> Floats:
     """Return texts as numbers: NaN where there is none, or where a comma could be read two ways.
 
     Whether a comma marks decimals or thousands is settled by the column as a whole.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats
 from loopbias.ratings import cells
 from loopbias.ratings.headers import key
 
@@ -13,7 +13,7 @@ REPEATED = "rated again in a later row"
 _TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean"}
 
 
-def _values(column: pd.Series, unrated: Sequence[str], source: str) -> NDArray[np.float64]:
+def _values(column: pd.Series, unrated: Sequence[str], source: str) -> Floats:
     """Return the ratings, with NaN where a row is unrated."""
     names, marks = column.cat.categories, pd.Index(unrated, dtype=str)
     values = cells.numbers(names)

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from loopbias.arrays import Floats, Integers
 from loopbias.errors import InputError
 
 
@@ -19,7 +19,7 @@ def weight_parameter(classifier: Any) -> str | None:
     return "sample_weight" if has_fit_parameter(classifier, "sample_weight") else None
 
 
-def _log_odds(fitted: Any, features: Any) -> NDArray[np.float64]:
+def _log_odds(fitted: Any, features: Any) -> Floats:
     """Return log-odds, or what comes nearest for a classifier with no probabilities."""
     with np.errstate(divide="ignore", invalid="ignore"):
         if hasattr(fitted, "predict_log_proba"):
@@ -38,7 +38,7 @@ class Refitted:
         self,
         classifier: Any,
         features: Any,
-        labels: NDArray[np.int64],
+        labels: Integers,
         rng: np.random.Generator,
         *,
         weighted: bool,
@@ -57,16 +57,16 @@ class Refitted:
         self._classifier = clone(classifier).set_params(**dict.fromkeys(unseeded, seed))
         self._features, self._labels = features, labels
         self._rows: list[int] = []
-        self._weights: list[NDArray[np.float64]] = []
+        self._weights: list[Floats] = []
         self._fitted: dict[int, Any] = {}
 
-    def add(self, row: int, weights: NDArray[np.float64]) -> None:
+    def add(self, row: int, weights: Floats) -> None:
         """Add a labelled item, with its weight in each copy."""
         self._rows.append(row)
         self._weights.append(weights)
         self._fitted.clear()
 
-    def log_odds(self, member: int, rows: NDArray[np.int64]) -> NDArray[np.float64]:
+    def log_odds(self, member: int, rows: Integers) -> Floats:
         """Return one copy's log-odds for `rows`."""
         try:
             if member not in self._fitted:

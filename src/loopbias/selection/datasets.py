@@ -2,19 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from loopbias import movielens
+from loopbias.arrays import Floats, Integers
 from loopbias.errors import InputError
 from loopbias.replicates import generator
 from loopbias.selection.settings import READINGS, Settings
 from loopbias.settings import Count, Natural, Seed, checked
-
-Rows = NDArray[np.int64]
 
 CLASS_CENTRE = 2.0
 MAX_SYNTHETIC_VALUES = 20_000_000
@@ -25,7 +24,7 @@ MIN_MOVIES_IN_GENRE = 10
 class Dataset:
     """One person's items.
 
-    Attributes
+    Parameters
     ----------
     features
         One row of finite numbers for each item.
@@ -36,8 +35,8 @@ class Dataset:
         coefficient, and how many more for the blind spot. With 0, the test set serves for both.
     """
 
-    features: NDArray[np.float64]
-    labels: NDArray[np.int64]
+    features: Floats
+    labels: Integers
     n_test: int = 100
     n_validation: int = 0
 
@@ -62,10 +61,10 @@ class Dataset:
 class Split(NamedTuple):
     """The rows that one run starts from, may show, and is measured on."""
 
-    initial: Rows
-    pool: Rows
-    test: Rows
-    validation: Rows
+    initial: Integers
+    pool: Integers
+    test: Integers
+    validation: Integers
 
 
 def check_sizes(data: Dataset, settings: Settings) -> None:
@@ -128,21 +127,27 @@ def rated_genres(user: int) -> tuple[pd.Series, pd.DataFrame]:
     return rated.rating, flags.loc[:, flags.sum() >= MIN_MOVIES_IN_GENRE]
 
 
+def principal_components(flags: NDArray[Any], kept: float) -> Floats:
+    """Return up to `kept` components of 0-or-1 columns or, below 1, enough for that share of the variance."""
+    from sklearn.decomposition import PCA
+
+    pca = PCA(kept if kept < 1 else min(int(kept), *flags.shape), svd_solver="full").fit(flags)
+    # Projecting each distinct row once makes equal items tie exactly on every platform.
+    _, first, position = np.unique(
+        np.packbits(flags > 0, axis=1), return_index=True, return_inverse=True, axis=0
+    )
+    return pca.transform(flags[first])[position.ravel()][:, pca.explained_variance_ > 1e-9]
+
+
 def movielens_user(user: int = 547, settings: Settings = READINGS["published"]) -> Dataset:
     """Return one MovieLens user's movies, with genres reduced by PCA, as in the paper.
 
     `settings` say what counts as a like and how many components are kept.
     """
-    from sklearn.decomposition import PCA
-
     ratings, flags = rated_genres(user)
     labels = ratings > (ratings.mean() if settings.like_above is None else settings.like_above)
     if flags.empty or labels.nunique() < 2:
         raise InputError(
             f"User {user} has no genre with {MIN_MOVIES_IN_GENRE} movies, or only one class of rating."
         )
-    kept = settings.components if settings.components < 1 else min(int(settings.components), *flags.shape)
-    pca = PCA(kept, svd_solver="full").fit(flags.to_numpy())
-    # Projecting each distinct genre vector once makes equal movies tie exactly on every platform.
-    distinct, row_of_movie = np.unique(flags.to_numpy(), axis=0, return_inverse=True)
-    return Dataset(pca.transform(distinct)[row_of_movie.ravel()], labels.to_numpy())
+    return Dataset(principal_components(flags.to_numpy(), settings.components), labels.to_numpy())

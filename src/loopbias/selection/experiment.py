@@ -1,63 +1,83 @@
 """Many runs of the loop as one labelled table, and the paper's comparison of its two ends."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
+from numpy.typing import NDArray
 
 from loopbias import stats
+from loopbias.arrays import Flags, Integers
 from loopbias.errors import InputError
 from loopbias.replicates import check_runs, generator, parallel_map
 from loopbias.selection import metrics
-from loopbias.selection.datasets import Dataset, check_sizes, draw_split
-from loopbias.selection.loop import run_loop
-from loopbias.selection.settings import PAPER_MODES, PAPER_RUNS, Settings
+from loopbias.selection.datasets import Dataset, Split, check_sizes, draw_split
+from loopbias.selection.loop import Trace, run_loop
+from loopbias.selection.settings import PAPER_MODES, Settings
 
 MAX_ROWS = 20_000_000
+_RUNS_AT_ONCE = 20
+_VALUES_AT_ONCE = 500_000
 
-_PAPER = Settings()
+
+def _so_far(events: Flags, steps: Integers) -> Integers:
+    """Count the `events` (runs × steps × places) before each of `steps`."""
+    return np.pad(events.sum(axis=2).cumsum(axis=1), [(0, 0), (1, 0)])[:, steps]
 
 
-def _one_run(
-    data: Dataset, settings: Settings, seed: int, run: int, steps: Any, classifier: Any
-) -> dict[str, Any]:
-    split = draw_split(data, settings, seed, run)
-    rng = generator(seed, "loop", run)
-    trace = run_loop(
-        data.features, data.labels, split, settings, rng, classifier=classifier, checkpoints=steps
-    )
+def _first_showings(shown: Integers) -> Flags:
+    items = shown + 1 + (shown.max() + 2) * np.arange(len(shown))[:, None, None]  # Distinct between runs.
+    return ~pd.Index(items.ravel()).duplicated().reshape(shown.shape) & (shown >= 0)
+
+
+def _measure(
+    data: Dataset, delta: float, split: Split, trace: Trace, steps: Integers
+) -> dict[str, NDArray[Any]]:
+    """Return each measure by run and step, from the stacked splits and traces of some runs."""
+    test_labels, liked = data.labels[split.test][:, None], data.labels[split.validation][:, None]
     probabilities = scipy.special.expit(trace.held_out)
-    test, validation = probabilities[:, : len(split.test)], probabilities[:, -len(split.validation) :]
-    liked = data.labels[split.validation]
-    hidden_liked = metrics.blind_spot(validation, liked, delta=settings.delta)
-
-    # Each shown item's step, so that counts up to a checkpoint are one search.
-    step_of = np.nonzero(trace.shown >= 0)[0]
-    items = trace.shown[trace.shown >= 0]
-    n_shown = np.searchsorted(step_of, steps)
-    n_hits = np.searchsorted(step_of[data.labels[items] == 1], steps)
+    test, validation = probabilities[..., : test_labels.shape[-1]], probabilities[..., -liked.shape[-1] :]
+    hidden_liked = metrics.blind_spot(validation, liked, delta=delta)
+    shown = trace.shown >= 0
+    n_shown, n_hits = _so_far(shown, steps), _so_far(shown & (data.labels[trace.shown] == 1), steps)
     return {
-        "run": np.full(len(steps), run),
-        "step": steps,
-        "blind_spot": 100 * hidden_liked / liked.sum(),
+        "blind_spot": 100 * hidden_liked / liked.sum(axis=-1),
         "blind_spot_class1": hidden_liked,
-        "blind_spot_all": metrics.blind_spot(validation, delta=settings.delta),
+        "blind_spot_all": metrics.blind_spot(validation, delta=delta),
         "boundary": metrics.boundary(test),
         "expected_boundary": metrics.boundary(test, expected=True),
-        "labels_changed": metrics.labels_changed(test[0], test),
+        "labels_changed": metrics.labels_changed(test[:, :1], test),
         "gini": metrics.gini(test),
-        "accuracy": ((test > 0.5) == data.labels[split.test]).mean(axis=1),
+        "accuracy": ((test > 0.5) == test_labels).mean(axis=-1),
         "hit_rate": 100 * n_hits / np.where(n_shown, n_shown, np.nan),
-        "distinct_shown": np.searchsorted(np.sort(step_of[np.unique(items, return_index=True)[1]]), steps),
+        "distinct_shown": _so_far(_first_showings(trace.shown), steps),
     }
+
+
+def _some_runs(
+    data: Dataset, settings: Settings, seed: int, steps: Integers, classifier: Any, runs: range
+) -> dict[str, NDArray[Any]]:
+    splits = [draw_split(data, settings, seed, run) for run in runs]
+    rngs = [generator(seed, "loop", run) for run in runs]
+    traces = [
+        run_loop(data.features, data.labels, split, settings, rng, classifier=classifier, checkpoints=steps)
+        for split, rng in zip(splits, rngs, strict=True)
+    ]
+    return _measure(data, settings.delta, Split(*_stacked(splits)), Trace(*_stacked(traces)), steps)
+
+
+def _stacked(rows: Sequence[tuple[Any, ...]]) -> list[NDArray[Any]]:
+    return [np.stack(column) for column in zip(*rows, strict=True)]
 
 
 def simulate(
     data: Dataset,
-    settings: Settings = _PAPER,
+    settings: Settings = Settings(),
     *,
-    n_runs: int = PAPER_RUNS,
+    n_runs: int = 40,
     seed: int = 0,
     classifier: Any = None,
     every_step: bool = False,
@@ -95,20 +115,23 @@ def simulate(
         raise InputError(
             f"Measuring every step would pass the limit of {MAX_ROWS:,} rows. Lower n_steps or n_runs."
         )
-    runs = list(
-        parallel_map(
-            lambda run: _one_run(data, settings, seed, run, steps, classifier),
-            range(n_runs),
-            jobs=jobs,
-            processes=classifier is not None,
-        )
-    )
+    # Runs are measured a few at a time: small array operations keep threads waiting on each other.
+    values = len(steps) * len(data.labels) + settings.n_steps * settings.list_length
+    size = int(np.clip(_VALUES_AT_ONCE // values, 1, _RUNS_AT_ONCE)) if classifier is None else 1
+    blocks = [range(n_runs)[first : first + size] for first in range(0, n_runs, size)]
+    work = partial(_some_runs, data, settings, seed, steps, classifier)
+    parts = list(parallel_map(work, blocks, jobs=jobs, processes=classifier is not None))
+    labels = {
+        "mode": settings.mode,
+        "run": np.arange(n_runs).repeat(len(steps)),
+        "step": np.tile(steps, n_runs),
+    }
     return pd.DataFrame(
-        {"mode": settings.mode} | {key: np.concatenate([run[key] for run in runs]) for key in runs[0]}
+        labels | {key: np.concatenate([part[key] for part in parts]).ravel() for key in parts[0]}
     )
 
 
-def simulate_modes(data: Dataset, settings: Settings = _PAPER, **options: Any) -> pd.DataFrame:
+def simulate_modes(data: Dataset, settings: Settings = Settings(), **options: Any) -> pd.DataFrame:
     """`simulate` filter, active and random selection from the same starts, in one table."""
     tables = [simulate(data, settings.replace(mode=mode), **options) for mode in PAPER_MODES]
     return pd.concat(tables, ignore_index=True)

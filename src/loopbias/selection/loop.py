@@ -5,16 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
+from loopbias.arrays import Flags, Floats, Integers
 from loopbias.compiled import kernel
 from loopbias.errors import InputError
 from loopbias.selection.datasets import Split
 from loopbias.selection.naive_bayes import Moments, learn, predict, untrained
-from loopbias.selection.rules import COMMITTEE_SIZE, Floats, Mode, Pool, Rule, Shown, draw_weights, show_list
+from loopbias.selection.rules import COMMITTEE_SIZE, Mode, Pool, Rule, Shown, draw_weights, show_list
 from loopbias.selection.settings import Settings
-
-Integers = NDArray[np.int64]
 
 _DENSITY_REFERENCES = 200
 
@@ -23,7 +21,7 @@ class Trace(NamedTuple):
     """What happened in one run. The first three arrays are steps × list length."""
 
     shown: Integers  # The row of each item shown; −1 once the pool is empty.
-    labelled: NDArray[np.bool_]
+    labelled: Flags
     predicted: Floats  # The model's log-odds for the item, as it was shown.
     held_out: Floats  # Checkpoints × watched rows: the log-odds after that many steps.
 
@@ -154,9 +152,8 @@ def run_loop(
 
     if classifier is None:
         values = np.asarray(features, dtype=float)
-        initial, pool_columns, watched_columns = map(
-            np.ascontiguousarray, (values[split.initial], values[split.pool].T, values[watched].T)
-        )
+        initial = values.take(split.initial, axis=0)
+        pool_columns, watched_columns = (values.take(rows, axis=0).T.copy() for rows in (split.pool, watched))
         model, initial_labels = untrained(n_models, values.shape[1]), labels[split.initial]
         _naive_bayes_loop(
             model,

@@ -6,9 +6,8 @@
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from loopbias.arrays import Floats
 
 
 def shown_probabilities(likes: Floats, mode: str, *, form: str = "top", epsilon: float = 0.0) -> Floats:

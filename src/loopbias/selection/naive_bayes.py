@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from loopbias.arrays import Floats
 from loopbias.compiled import kernel
-
-Floats = NDArray[np.float64]
 
 VARIANCE_SMOOTHING = 1e-9
 _BOTH_CLASSES = 2

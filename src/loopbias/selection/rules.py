@@ -4,12 +4,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from loopbias.arrays import Flags, Floats, Integers
 from loopbias.compiled import kernel
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 COMMITTEE_SIZE = 5
 MAX_WEIGHT = 20.0
@@ -39,7 +36,7 @@ class Rule(NamedTuple):
 class Pool(NamedTuple):
     """The items that may be shown, with each model's current log-odds and room for their scores."""
 
-    labels: NDArray[np.int64]
+    labels: Integers
     available: Flags
     density: Floats
     log_odds: Floats
@@ -49,7 +46,7 @@ class Pool(NamedTuple):
 class Shown(NamedTuple):
     """For each step and place in the list: the item (−1: none), its log-odds and its weight (0: ignored)."""
 
-    items: NDArray[np.int64]
+    items: Integers
     log_odds: Floats
     weights: Floats
 

@@ -8,13 +8,12 @@ from loopbias.errors import InputError
 from loopbias.settings import Count, FrozenSettings, Number, Positive, Probability
 
 PAPER_MODES = ("filter", "active", "random")
-PAPER_RUNS = 40
 
 
 class Settings(FrozenSettings):
     """One experiment. The defaults are the paper's, on synthetic data.
 
-    Attributes
+    Parameters
     ----------
     mode
         What the system looks for. ``filter``: the most likely to be liked (Eqs 2 and 7).
