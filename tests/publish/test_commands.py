@@ -84,7 +84,8 @@ def test_run_writes_a_self_contained_report_whatever_kernel_the_user_has(project
     spec.parent.mkdir(parents=True)
     spec.write_text(json.dumps({"argv": ["false"], "display_name": "Broken", "language": "python"}))
     monkeypatch.setenv("JUPYTER_PATH", str(project.root / "jupyter"))
-    assert project.run("run", "part/one", "-p", "size", "7").returncode == 0
+    (project.root / "p.yml").write_text("part/two: {size: 3}")
+    assert project.run("run", "part/one", "-p", "size", "7", "--params", "p.yml").returncode == 0
     out = project.root / "_runs/part/one"
     page = (out / "report.html").read_text()
     assert r"\(x^2\)" in page

@@ -3,7 +3,7 @@ from typing import Literal
 import pytest
 
 from loopbias import InputError
-from loopbias.publish.parameters import convert
+from loopbias.publish.parameters import convert, with_values
 from loopbias.settings import Count, Positive, Probability
 from loopbias.yamlfile import read_mapping
 
@@ -40,6 +40,12 @@ def test_text_becomes_the_declared_type(text, annotation, value):
 def test_other_values_are_refused_by_name(text, annotation):
     with pytest.raises(InputError, match=r"^width cannot be"):
         convert("width", text, annotation)
+
+
+def test_a_parameters_cell_shows_the_values_used_and_holds_nothing_else():
+    assert with_values("a: int = 1  # ε\nb: str = '#'  # b", {"a": 2}) == "a: int = 2  # ε\nb: str = '#'  # b"
+    with pytest.raises(InputError, match="not 'b = 2'"):
+        with_values("b = 2", {})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

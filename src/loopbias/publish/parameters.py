@@ -43,6 +43,9 @@ def _assignments(source: str) -> list[tuple[str, Any, str]]:
     """Return each parameter's name, syntax node and comment."""
     lines = source.encode().splitlines()
     statements: list[Any] = ast.parse(source).body
+    for node in statements:
+        if not isinstance(node, ast.AnnAssign):
+            raise InputError(f"In a parameters cell, write name: Type = default, not {ast.unparse(node)!r}.")
     return [
         (node.target.id, node, lines[node.end_lineno - 1][node.end_col_offset :].decode().strip(" #"))
         for node in statements
@@ -118,15 +121,13 @@ def resolve(names: list[str], given: Mapping[str, Any]) -> dict[str, Values]:
     """
     parameters = {name: declared(name) for name in names}
     known = {key for declarations in parameters.values() for key in declarations}
+    notebooks = notebook_names()
     for key, value in given.items():
-        if key in names and not isinstance(value, Mapping):
+        if key in notebooks and not isinstance(value, Mapping):
             raise InputError(f"Under {key}, list its parameters as NAME: VALUE, not {value!r}.")
-        if key not in known and key not in names:
-            raise (
-                unknown("notebook", key, names)
-                if isinstance(value, Mapping)
-                else unknown("parameter", key, known)
-            )
+        if key not in known and key not in notebooks:
+            kind, choices = ("notebook", notebooks) if isinstance(value, Mapping) else ("parameter", known)
+            raise unknown(kind, key, choices)
     plan = {}
     for name, declarations in parameters.items():
         values = {key: value for key, value in given.items() if key in declarations} | dict(
