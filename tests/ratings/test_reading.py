@@ -136,6 +136,7 @@ def test_zero_and_one_draw_no_warning(read):
         (CLEAN.replace("3.5", "3,,5"), {}, "too long|Expected"),
         (CLEAN + '3,"8,1\n', {}, "Cannot read"),
         (CLEAN + "3,9.78014E+12,1\n", {}, "spreadsheet has rounded"),
+        (CLEAN + "7.656119796026574e+16,8,1\n", {}, "has rounded"),
         (CLEAN, {"user_column": "who"}, "no column called 'who'"),
         (CLEAN, {"user_column": "item"}, "three different columns"),
         (CLEAN, {"feature_columns": ["rating"]}, "cannot be a feature"),
@@ -231,3 +232,48 @@ def test_chosen_columns_are_the_only_features_and_may_be_text(read):
     items = "item,author,year,rating\n07,Ann,1990,4.1\n8,Bo,2001,3.2\n"
     assert list(read(CLEAN, items).features) == ["year"]
     assert list(read(CLEAN, items, feature_columns=["Author", "rating"]).features) == ["Ann", "Bo", "rating"]
+
+
+def test_a_chosen_column_that_never_varies_draws_a_warning(read):
+    data = read(CLEAN, "item,author\n07,Ann\n8,Ann\n", feature_columns="author")
+    assert data.warnings == ["'author' is not used: it is the same for every item."]
+
+
+def test_identifiers_means_and_one_users_ratings_are_features_only_if_chosen():
+    rng = np.random.default_rng(0)
+    grid = rng.integers(1, 6, (5, 80))
+    ratings = pd.DataFrame([(*at, x) for at, x in np.ndenumerate(grid)], columns=["user", "item", "rating"])
+    outdated = np.r_[3, grid[2, 1:]]
+    doubtful = {"tmdb": rng.permutation(80), "average": grid.mean(axis=0).round(1), "mine": 20 * outdated}
+    sound = {"votes": rng.permutation(80), "imdb": rng.random(80), "paid": rng.integers(0, 2, 80)}
+    items = pd.DataFrame({"item": range(80), **doubtful, **sound})
+    data = read_ratings(ratings, items)
+    assert list(data.features) == list(sound)
+    assert [warning.split("'")[1] for warning in data.warnings] == list(doubtful)
+    assert list(read_ratings(ratings, items, feature_columns=list(doubtful)).features) == list(doubtful)
+
+
+def test_long_identifiers_are_kept_as_integers_and_refused_as_floats():
+    frame = pd.DataFrame({"user": [76561197960265729, 76561197960265730], "item": 1, "rating": [1, 2]})
+    assert read_ratings(frame).describe()["users"] == 2
+    with pytest.raises(InputError, match="has rounded"):
+        read_ratings(frame.astype(float))
+
+
+def test_titles_beside_the_ratings_are_kept_if_the_item_table_has_none(read):
+    data = read("item,title,rating\n1,Heat,4\n2,Up,2\n", "item,year\n1,1995\n2,2009\n")
+    assert (list(data.titles), list(data.features)) == (["Heat", "Up"], ["year"])
+
+
+def test_two_items_with_one_title_are_not_merged_in_silence(read):
+    assert "--item-column" in read("user,title,rating\na,Dune,1\na,Dune,5\n").warnings[0]
+
+
+def test_a_letterboxd_export_needs_no_warning(read):
+    text = "Date,Name,Year,Letterboxd URI,Rating\n2024-01-01,Dune,1984,a,1\n2024-01-02,Dune,2021,b,4.5\n"
+    data = read(text)
+    assert (list(data.titles), list(data.features), data.warnings) == (["Dune", "Dune"], ["Year"], [])
+
+
+def test_plain_text_is_said_to_be_ascii(read):
+    assert read(CLEAN, "item,title\n07,Heat\n").how["items from"].endswith("ASCII")

@@ -24,7 +24,9 @@ def text(value: object) -> str:
     if isinstance(value, list | tuple | set | np.ndarray):
         return "|".join(sorted(map(text, value)))
     if isinstance(value, float | np.floating):
-        return "" if np.isnan(value) else str(int(value)) if float(value).is_integer() else str(value)
+        # A float too long to be exact keeps its exponent, so that `identifiers` can refuse it.
+        whole = float(value).is_integer() and abs(float(value)) < 1e16
+        return "" if np.isnan(value) else str(int(value)) if whole else str(value)
     if value is None or value is pd.NA or value is pd.NaT:
         return ""
     return " ".join(unicodedata.normalize("NFC", str(value)).replace("\0", "").split())
@@ -58,9 +60,9 @@ def identifiers(column: pd.Series, source: str) -> pd.Series:
     names = column.cat.categories
     refuse(
         column,
-        names[names.str.fullmatch(r"\d[.,]\d{1,5}E\+\d+")],
+        names[names.str.fullmatch(r"\d[.,]\d{1,5}E\+\d+|\d[.,]\d+[eE]\+(?:1[6-9]|[2-9]\d)")],
         source,
-        "which a spreadsheet has rounded. Export the file again with this column formatted as text.",
+        "which a program or spreadsheet has rounded. Export it again with this column as text.",
     )
     pointed = names.str.fullmatch(r"\d+[.,]0")
     if pointed.any() and not names[~pointed].str.fullmatch(r"\d+[.,]\d+").any():

@@ -45,6 +45,32 @@ def _restates_rating(values: pd.Series, ratings: pd.DataFrame) -> bool:
     return len(beside) >= 10 and beside.nunique() > 1 and ordered and steps["min"].equals(steps["max"])
 
 
+def _follows_one_user(values: pd.Series, ratings: pd.DataFrame) -> bool:
+    """Tell whether a column is a copy of any one user's ratings, even a slightly outdated one."""
+    sample = ratings[:_RATINGS_COMPARED]
+    if values.nunique() > sample.rating.nunique() + 1:
+        return False
+    pairs = sample[["rating"]].assign(value=values.to_numpy()[sample.item.cat.codes]).dropna()
+    rating, value = (c - c.groupby(sample.user, observed=True).transform("mean") for _, c in pairs.items())
+    terms = {"xy": rating * value, "xx": rating**2, "yy": value**2, "up": rating > 0, "down": rating < 0}
+    sums = pd.DataFrame(terms).groupby(sample.user, observed=True).sum()
+    # With fewer ratings on either side of their mean, some user would match by chance.
+    return bool(((sums.xy**2 > 0.9 * sums.xx * sums.yy) & (sums.up >= 10) & (sums.down >= 10)).any())
+
+
+def _doubt(header: str, values: pd.Series, ratings: pd.DataFrame, means: pd.Series) -> str | None:
+    """Return why a numeric column should be used only if the user chooses it."""
+    known = values.dropna()
+    if len(known) < 10 or known.nunique() == 1:
+        return None
+    is_numbering = known.nunique() > 0.9 * len(known) and (known % 1 == 0).all()
+    if is_numbering and re.fullmatch(r".*id\d*|imdb|tmdb|gtin\d*|barcode|ref", headers.key(header)):
+        return "it looks like an identifier"
+    if (values - means).abs().max() < 0.051:  # Allows for rounding to one decimal.
+        return "it is the mean of these ratings, so it holds each user's own"
+    return "it closely follows one user's ratings" if _follows_one_user(values, ratings) else None
+
+
 def item_features(
     items: pd.DataFrame, ratings: pd.DataFrame, *, chosen: bool
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -54,12 +80,15 @@ def item_features(
     """
     features: dict[str, pd.Series] = {}
     warnings = []
+    means = ratings.rating.groupby(ratings.item, observed=True).mean().set_axis(items.index)
     for header, column in items.items():
         names = column.cat.categories
         values = pd.Series(cells.numbers(names)[column.cat.codes], column.index)
         filled = ~column.isin(names[names.str.casefold().isin(cells.NO_VALUE)])
         unread = column[filled & values.isna()]
-        if headers.key(header) in headers.TAGS or (chosen and len(unread) > filled.sum() / 2):
+        if chosen and column.nunique() == 1:
+            warnings.append(f"{header!r} is not used: it is the same for every item.")
+        elif headers.key(header) in headers.TAGS or (chosen and len(unread) > filled.sum() / 2):
             for tag, flags in _tags(column).items():
                 features[f"{header}: {tag}" if tag in features or tag in items else tag] = flags
         elif len(unread) > filled.sum() / 5:
@@ -67,6 +96,8 @@ def item_features(
                 warnings.append(f"{header!r} is not used: {unread.iloc[0]!r} cannot be read as one number.")
         elif _restates_rating(values, ratings):
             warnings.append(f"{header!r} is not used: it restates the rating.")
+        elif not chosen and (doubt := _doubt(str(header), values, ratings, means)):
+            warnings.append(f"{header!r} is not used: {doubt}. --feature-column overrides this.")
         else:
             features[header] = values
             if len(unread):

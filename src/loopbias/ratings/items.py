@@ -39,6 +39,8 @@ def _first_rows(facts: pd.DataFrame, item: pd.Series, rated: pd.Index) -> pd.Dat
 
 def from_ratings(facts: pd.DataFrame, item: pd.Series) -> pd.DataFrame:
     """Return those columns of a ratings table that are the same for everyone who rated an item."""
+    if facts.columns.empty:
+        return pd.DataFrame(index=item.cat.categories)
     shared = item.duplicated(keep=False)
     # One item in twenty may differ, for the sake of a retyped title.
     differs = (facts[shared].groupby(item[shared], observed=True).nunique() > 1).mean() > 0.05

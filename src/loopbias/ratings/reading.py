@@ -41,7 +41,7 @@ def _one_person(table: Table, rating: str, others: list[str], repeated_share: fl
     if repeated_share > 0.1:
         what = "user column, yet it rates items repeatedly"
         raise headers.missing(what, table.headers, table.name, "--user-column")
-    if not others or headers.key(rating).startswith(("your", "my")):
+    if not others or headers.key(rating).startswith(("your", "my")) or "Letterboxd URI" in table.headers:
         return []
     return [
         f"{table.name} is taken as one person's ratings. If one of {', '.join(map(repr, others[:10]))} "
@@ -104,13 +104,16 @@ def read_ratings(
     if companion is not None:
         roles = [identifier_names(item), _names(title_column, headers.TITLE), headers.TAGS]
         catalogue = sources.open_table(companion, "item", roles, encoding=encoding)
-    title = _optional(catalogue, title_column, headers.TITLE, "title")
+    titled, title = catalogue, _optional(catalogue, title_column, headers.TITLE, "title")
+    if title is None:
+        titled, title = table, headers.find(table.headers, headers.TITLE, table.name)
     # An item table's "rating" may be everyone's average, which the user can vouch for by choosing it.
     described = candidates(
         catalogue, chosen, [item] if chosen and catalogue is not table else [user, item, rating]
     )
 
-    beside_ratings = list(dict.fromkeys([title or item, *described])) if catalogue is table else []
+    beside_ratings = [title] if title and titled is table else []
+    beside_ratings = list(dict.fromkeys([*beside_ratings, *(described if catalogue is table else [])]))
     text = sources.load(table, [user, item, rating, *beside_ratings])
     who = text[user] if user else cells.recode(text[item], lambda name: ONLY_USER if name else "")
     clean, dropped = rows.rated(
@@ -123,16 +126,23 @@ def read_ratings(
         others = [header for header in table.headers if header not in ("", item, rating, title)]
         warnings += _one_person(table, rating, others, dropped.get(rows.REPEATED, 0) / len(clean))
 
+    if rows.REPEATED in dropped and headers.key(item) in headers.TITLE:
+        warnings.append(
+            f"Items are told apart by {item!r} alone, so two with the same one, such as a film and its "
+            "remake, count as one item rated again. Name a column of identifiers with --item-column."
+        )
+
     rated = clean.item.cat.categories
+    facts = from_ratings(text.loc[clean.index, beside_ratings], clean.item)
     if catalogue is table:
-        facts = from_ratings(text.loc[clean.index, beside_ratings], clean.item)
         warnings += [
             f"{header!r} is not used: it differs between people who rated the same item."
             for header in (described if chosen else [])
             if header not in facts
         ]
     else:
-        facts, doubts = from_table(catalogue, item, [title, *described], rated)
+        listed, doubts = from_table(catalogue, item, [None if titled is table else title, *described], rated)
+        facts = pd.DataFrame({**facts, **listed})
         warnings += doubts
     features, doubts = item_features(facts.filter(items=described), clean, chosen=bool(chosen))
     title = title if title in facts else None

@@ -66,7 +66,7 @@ def _contents(file: File, *, in_lines: bool = False) -> bytes:
 def open_text(file: File, encoding: str | None) -> io.TextIOWrapper:
     """Return a text file as a stream, in `encoding` or else the one that it seems to be in."""
     data = _contents(file, in_lines=True)
-    usual = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+    usual = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
     encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=usual)["encoding"]
     if encoding is None:
         raise InputError(f"{file.name} is not text. Unpack it, or save it as CSV, .xlsx or .parquet.")
