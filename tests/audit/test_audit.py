@@ -194,10 +194,22 @@ class Grumbling(GaussianNB):
         return super().fit(X, y)
 
 
-def test_a_models_warnings_are_given_once(crowd):
-    result = audit.run(*crowd, model=Grumbling(), users=0, **QUICK)
+def test_a_models_warnings_are_given_once(crowd, capsys):
+    result = audit.run(shuffled(crowd[0], 0), crowd[1], model=Grumbling(), users=0, n_runs=2, n_steps=2)
     too_few_runs, complaint = result.warnings.text
     assert "--runs" in too_few_runs and complaint == "The model warned: not converged"
+    assert capsys.readouterr().err.count(complaint) == 1
+
+
+def test_a_feature_that_gives_the_rating_away_draws_a_warning():
+    ratings, items = planted(n_items=200)
+    shelves = ratings.assign(tags=np.where(ratings.rating == 5, "favourite", "abandoned"))
+    assert "gives the rating away" in audit.run(shelves.merge(items), **QUICK).warnings.text.iloc[-1]
+
+
+def test_ratings_that_are_all_the_same_are_refused_as_such(crowd):
+    with pytest.raises(InputError, match="Every rating is 1, so the audit cannot tell"):
+        audit.run(crowd[0].assign(rating=1))
 
 
 def test_a_factory_in_the_current_folder(crowd, tmp_path, monkeypatch):

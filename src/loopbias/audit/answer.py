@@ -84,7 +84,7 @@ def _notice(audit: "Audit") -> Paragraph:
     }[gain]
     clue = {
         1: "so it could see that it is overconfident, but not what it hides",
-        0: "so checking its predictions would raise no alarm",
+        0: "a gap too small or too uncertain to raise an alarm",
         -1: "so it would seem to do better than it expected",
     }[error]
     return lead, (

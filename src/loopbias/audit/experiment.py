@@ -19,6 +19,7 @@ from loopbias.ratings.sources import Source
 from loopbias.replicates import worker_count
 
 _FEW_RUNS = 10
+_TOO_GOOD_AUC = 0.97
 
 
 def _default_runs(n_users: int, refitted: bool) -> int:
@@ -33,6 +34,11 @@ def _features(data: Ratings, users: Sequence[User], seed: int) -> tuple[list[str
         return factors.NAMES, factors.from_other_users(data.table, (user.code for user in users), seed)
     values = data.features.fillna(data.features.median()).to_numpy(dtype=float)
     return list(data.features), {user.code: values for user in users}
+
+
+def _warn(warnings: Sequence[str], quiet: bool) -> None:
+    for warning in [] if quiet else warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
 
 
 def run(
@@ -83,7 +89,7 @@ def run(
     jobs
         The number of workers, which changes no result. The default is one for each core.
     quiet
-        Do not print warnings about the data, or a long job's estimated time.
+        Do not print warnings, or a long job's estimated time.
     """
     options = Options(
         max_users=max_users,
@@ -107,8 +113,7 @@ def run(
     warnings = list(data.warnings)
     if len(people) < MIN_USERS_TO_RESAMPLE and n_runs < _FEW_RUNS:
         warnings.append(f"So few users and runs give very wide intervals. Set --runs to {_FEW_RUNS} or more.")
-    for warning in [] if quiet else warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
+    _warn(warnings, quiet)
 
     names, features = _features(data, people, options.seed)
     design = Design(learner, runs.modes(options, learner), names, options.seed)
@@ -120,9 +125,12 @@ def run(
         evidence.add(position, user, outcome.measures)
         tallies.append(outcome.tally)
         complaints |= outcome.warnings
-    warnings += [f"The model warned: {text}" for text in sorted(complaints)[:3]]
 
     findings = tables.findings(evidence)
+    doubts = [f"The model warned: {text}" for text in sorted(complaints)[:3]]
+    if findings.estimate["auc"] > _TOO_GOOD_AUC:
+        doubts.append("The model is almost never wrong. Check that no feature gives the rating away.")
+    _warn(doubts, quiet)
     has_skill = bool(findings.ci_low["auc"] > 0.5)
     by_user = tables.by_user(evidence, people, has_skill)
     # Without skill, what the model hides is an accident, so no item or trait is named.
@@ -137,5 +145,5 @@ def run(
         traits=hidden.traits(liked, data.features),
         remedies=tables.remedies(evidence, has_skill),
         assumptions=assumptions.describe(data, people, learner, options, n_runs),
-        warnings=pd.DataFrame({"text": warnings}),
+        warnings=pd.DataFrame({"text": warnings + doubts}),
     )

@@ -92,7 +92,7 @@ def _nobody(sizes: pd.DataFrame, names: pd.Index) -> InputError:
     return InputError(
         f"There are too few ratings, so the audit cannot tell. It needs a user with {MIN_PER_CLASS} liked "
         f"and {MIN_PER_CLASS} disliked items; the nearest, {names[nearest]!r}, has {best.liked:,} and "
-        f"{best.disliked:,}. Add ratings or, if the counts are lopsided, set --like-above."
+        f"{best.disliked:,}. Add ratings or, if the counts are lopsided, change --like-above."
     )
 
 
@@ -109,6 +109,11 @@ def choose(
         table.user.cat.codes.to_numpy(),
         table.rating.to_numpy(),
     )
+    if ratings.min() == ratings.max():
+        raise InputError(
+            f"Every rating is {ratings[0]:g}, so the audit cannot tell. It needs disliked items as well as "
+            "liked ones: add them, or name another column with --rating-column."
+        )
     counts = np.bincount(codes)
     means = np.bincount(codes, ratings) / counts
     # The margin keeps rounding error from making a like of a rating that equals the mean.
