@@ -87,6 +87,12 @@ def test_excel_parquet_and_dataframes_agree(tmp_path):
         assert read_ratings(source).table.to_numpy().tolist() == ROWS
 
 
+def test_a_sheet_is_refused_for_a_file_that_has_none(tmp_path):
+    (tmp_path / "r.csv").write_text("item,rating\na,1\n")
+    with pytest.raises(InputError, match="not a workbook"):
+        read_ratings(tmp_path / "r.csv", sheet="2024")
+
+
 def test_a_second_sheet_of_ratings_is_not_passed_over_in_silence(tmp_path):
     with pd.ExcelWriter(tmp_path / "r.xlsx") as book:
         for year, rating in [("2023", 1), ("2024", 5)]:

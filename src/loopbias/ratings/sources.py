@@ -119,6 +119,8 @@ def open_table(
     if isinstance(source, pd.DataFrame):
         return tables.from_frame(source, *source.attrs.get("loopbias", (f"The {what} table", "a DataFrame")))
     name = source.name.lower()
+    if sheet is not None and not name.endswith(tables.EXCEL):
+        raise InputError(f"{source.name} is not a workbook, so it has no sheets. Leave --sheet out.")
     with explained(str(source)):
         if name in {"ratings.dat", "movies.dat", "u.data", "u.item"}:
             return _movielens(source, encoding)
