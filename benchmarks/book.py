@@ -31,5 +31,5 @@ def measure() -> Iterator[Ratio]:
         build,
         timed("build", "--jobs", "1", repeats=1, warm_up=False),
     )
-    for name in notebook_names():
-        yield Ratio(f"The build, against running {name}", build, timed("run", name, repeats=1, warm_up=False))
+    for command in [*(f"run {name}" for name in notebook_names()), "audit movielens"]:
+        yield Ratio(f"{command}, against the build", timed(*command.split(), repeats=1, warm_up=False), build)
