@@ -142,7 +142,7 @@ def test_modes_share_their_start_and_the_pooled_rows_are_the_mean_of_the_users(c
     assert ((rows.ci_low <= rows.change + 1e-9) & (rows.change <= rows.ci_high + 1e-9)).all()
 
 
-def test_results_depend_on_the_seed_but_not_on_row_order_or_company(crowd, monkeypatch, capsys):
+def test_results_depend_on_the_seed_but_not_on_row_order_company_or_workers(crowd, monkeypatch, capsys):
     ratings, items = crowd
     whole = audit.run(ratings, items, **QUICK)
     assert not whole.summary.equals(audit.run(ratings, items, seed=1, **QUICK).summary)
@@ -150,6 +150,7 @@ def test_results_depend_on_the_seed_but_not_on_row_order_or_company(crowd, monke
     monkeypatch.setattr(schedule, "_LONG_SECONDS", 0)
     assert whole.summary.equals(audit.run(ratings[::-1], items[::-1], jobs=1, n_runs=2, n_steps=2).summary)
     assert "Auditing 12 users, 2 runs each: about" in capsys.readouterr().err
+    assert whole.summary.equals(audit.run(ratings, items, jobs=2, **QUICK).summary)
 
 
 def test_users_left_out_are_counted_by_reason(crowd):
