@@ -35,6 +35,11 @@ AXES = {
 }
 
 
+def shift_words(sign: int) -> str:
+    """Return the scorecard's words for a significant rise (1), a fall (−1) or neither (0)."""
+    return direction(sign, "up", "down", "no clear change")
+
+
 def digits(metric: str) -> str:
     """Return the format that shows a change in `metric`."""
     return ".3f" if metric == "gini" else ".1f"

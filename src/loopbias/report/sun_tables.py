@@ -5,12 +5,11 @@ import pandas as pd
 from loopbias.report.outputs import table
 from loopbias.report.records import keep
 from loopbias.report.scorecard import Scorecard
-from loopbias.report.selection import METRICS, MODES, change, digits
+from loopbias.report.selection import METRICS, MODES, change, digits, shift_words
 from loopbias.report.words import number, p_value
 from loopbias.selection import published
 from loopbias.selection.settings import READINGS
 
-_SHIFTS = {1: "up", -1: "down", 0: "no clear change"}
 _STATISTICS = {
     "effect_size": "Effect size",
     "t_p": "t-test p",
@@ -101,22 +100,22 @@ class SunTables(Scorecard):
         cells = self.record_table(source, tests)
         self.show_cells(cells, f"{source}: {subject}", folded=folded)
         table(_details(cells), f"{source} in the measure's own units, and by other tests", folded=True)
+        one_for_each_mode = cells["mode"].is_unique
 
         def pattern(shifts: pd.Series) -> str:
-            if len(cells) > len(MODES):
+            if not one_for_each_mode:
                 return (
                     f"{(shifts > 0).sum()} rises, {(shifts < 0).sum()} falls, {(shifts == 0).sum()} neither"
                 )
             return "; ".join(
-                f"{mode}: {_SHIFTS[sign]}" for mode, sign in zip(cells["mode"], shifts, strict=True)
+                f"{mode}: {shift_words(sign)}" for mode, sign in zip(cells["mode"], shifts, strict=True)
             )
 
         self.add(
             source,
             subject[0].upper() + subject[1:],
             published=pattern(cells.published_shift),
-            reproduced=pattern(cells.our_shift)
-            + (f"; {_agreement(cells)}" if len(cells) > len(MODES) else ""),
+            reproduced=pattern(cells.our_shift) + ("" if one_for_each_mode else f"; {_agreement(cells)}"),
             rule="In every comparison, both paired t-tests are significant at 0.05 with one sign, or "
             "neither is.",
             checks=list(cells.agrees),
