@@ -1,7 +1,5 @@
 """The ``loopbias`` command."""
 
-import atexit
-import gc
 import io
 import signal
 import sys
@@ -13,6 +11,7 @@ import typer
 
 from loopbias.commands import audit, inspect, notebooks, replay, sweep
 from loopbias.errors import InputError, NotebookError
+from loopbias.support.startup import hurry
 
 app = typer.Typer(
     help="Reproduce three papers on feedback loops, and run the loop on your own ratings.",
@@ -81,9 +80,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # On Windows, a pipe's encoding lacks most letters.
-    # With JupyterLab installed, jsonschema spends 2 s on a grammar for addresses, which notebooks lack.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    # Importing makes many objects and little garbage, and at exit none needs collecting.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    hurry()
     app(notebooks.join_pairs(sys.argv[1:]), prog_name="loopbias")

@@ -158,6 +158,15 @@ def test_a_summary_that_leaves_out_a_source_is_refused(project, site):
     assert "part/two keeps 'small', and may not have run yet" in done.stderr
 
 
+def test_a_notebook_sees_nothing_of_the_one_before_it_on_its_kernel(project):
+    (project.root / "p.yml").write_text("part/two: {width: 7}")
+    assert project.run("build", "--params", "p.yml", "--jobs", "1", "--out", "reused").returncode == 0
+    pages = project.root / "reused/html/notebooks/part"
+    assert "Width: 7" in (pages / "two.html").read_text()
+    assert "Width: 2" in (pages / "one.html").read_text()
+    assert pd.read_csv(project.root / "reused/results/large.csv").value.tolist() == [-0.5, 1] * 2
+
+
 def test_a_kernel_that_does_not_start_gives_one_message(project):
     broken = project.root / "src" / "ipykernel.py"
     broken.write_text("raise ImportError('no kernel here')")

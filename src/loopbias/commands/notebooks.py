@@ -71,9 +71,12 @@ def run(
     ] = False,
 ) -> None:
     """Run one notebook to a self-contained report, an executed copy and its tables."""
-    from loopbias.publish import run_notebook
+    from loopbias.support.kernels import started
 
-    print(f"The report is at {run_notebook(notebook, _parameters(pairs, params), out, export=export)}")
+    with started(1) as kernels:  # It boots while the rest is imported.
+        from loopbias.publish.single import run_on
+
+        print(f"The report is at {run_on(kernels, notebook, _parameters(pairs, params), out, export)}")
 
 
 def list_notebooks(

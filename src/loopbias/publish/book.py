@@ -15,6 +15,8 @@ from loopbias.publish.execute import execute
 from loopbias.publish.output import output_folder
 from loopbias.publish.plan import resolve
 from loopbias.publish.results import write_results
+from loopbias.replicates import worker_count
+from loopbias.support.kernels import started
 from loopbias.support.progress import spinner
 
 
@@ -68,8 +70,10 @@ def build_book(
     ):
         sources, tables = Path(work, "sources"), Path(work, "tables")
         copy_pages(sources)
-        execute(plan, sources / "notebooks", tables=tables, siblings=sources / "notebooks", jobs=jobs)
-        write_results(plan, sources / "notebooks", tables, sources / "results")
+        notebooks = sources / "notebooks"
+        with started(min(len(plan), worker_count(jobs))) as kernels:
+            execute(plan, kernels, notebooks, tables=tables, siblings=notebooks, jobs=jobs)
+        write_results(plan, notebooks, tables, sources / "results")
         render(sources, staged / "html")
         shutil.move(sources / "results", staged / "results")
     return Path(out, "html", "index.html")

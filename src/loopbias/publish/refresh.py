@@ -6,9 +6,13 @@ from loopbias.contents import notebook_names
 from loopbias.errors import InputError, NotebookError
 from loopbias.paths import NOTEBOOKS
 from loopbias.publish.execute import execute
+from loopbias.replicates import worker_count
+from loopbias.support.kernels import started
 
 if __name__ == "__main__":
+    names = sys.argv[1:] or notebook_names()
     try:
-        execute({name: {} for name in sys.argv[1:] or notebook_names()}, NOTEBOOKS)
+        with started(min(len(names), worker_count())) as kernels:
+            execute({name: {} for name in names}, kernels, NOTEBOOKS)
     except (InputError, NotebookError) as error:
         sys.exit(str(error))

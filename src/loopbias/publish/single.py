@@ -18,6 +18,7 @@ from loopbias.publish.parameters import short_name
 from loopbias.publish.plan import resolve
 from loopbias.publish.provenance import add_citation
 from loopbias.publish.results import all_values, write_results
+from loopbias.support.kernels import Kernel, started
 
 
 def notebook_name(text: str | Path) -> str:
@@ -40,8 +41,8 @@ def _cite(path: Path, name: str, parameters: Mapping[str, Any]) -> None:
 
 def report_page(name: str, parameters: Mapping[str, Any], cited: Mapping[str, Any] | None = None) -> str:
     """Run a notebook and return its page, with no code, and with `cited` as the run's seed and parameters."""
-    with tempfile.TemporaryDirectory() as work:
-        execute(resolve([name], parameters), Path(work), note=False, skip="chapter-only")
+    with started(1) as kernels, tempfile.TemporaryDirectory() as work:
+        execute(resolve([name], parameters), kernels, Path(work), note=False, skip="chapter-only")
         _cite(path := Path(work, f"{name}.ipynb"), name, cited or {})
         return standalone_page(path, show_code=False)
 
@@ -71,8 +72,16 @@ def run_notebook(
     Path
         The report.
     """
+    with started(1) as kernels:
+        return run_on(kernels, name, parameters or {}, out, export)
+
+
+def run_on(
+    kernels: list[Kernel], name: str, parameters: Mapping[str, Any], out: str | Path | None, export: bool
+) -> Path:
+    """Do `run_notebook` on a kernel that has been started already."""
     name = notebook_name(name)
-    plan = resolve([name], parameters or {})
+    plan = resolve([name], parameters)
     out = Path("_runs", short_name(name)) if out is None else Path(out)
     copy = f"{Path(short_name(name)).name}.ipynb"
     if name.endswith(".ipynb") and (out / copy).resolve() == Path(name).resolve():
@@ -82,7 +91,7 @@ def run_notebook(
         tempfile.TemporaryDirectory() as work,
     ):
         notebooks, tables = Path(work, "notebooks"), Path(work, "tables")
-        execute(plan, notebooks, tables=tables, export=staged if export else None)
+        execute(plan, kernels, notebooks, tables=tables, export=staged if export else None)
         write_results(plan, notebooks, tables, staged / "results")
         shutil.move(notebooks / f"{short_name(name)}.ipynb", staged / copy)
         _cite(staged / copy, name, all_values(name, plan[name]))
