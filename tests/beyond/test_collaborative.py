@@ -148,7 +148,9 @@ def test_without_factors_all_users_have_the_same_favourites():
     assert (simulate(n_factors=0).steps.query("step > 0").favourites_overlap == 100).all()
 
 
-def test_the_seed_decides_the_numbers_and_the_workers_do_not():
+@pytest.mark.parametrize("worth_processes", [0, np.inf])
+def test_the_seed_decides_the_numbers_and_the_workers_do_not(worth_processes, monkeypatch):
+    monkeypatch.setattr(collaborative, "_WORTH_PROCESSES", worth_processes)
     pd.testing.assert_frame_equal(simulate().steps, simulate(jobs=2).steps, check_exact=True)
     assert not simulate().steps.equals(simulate(seed=1).steps)
 
@@ -186,6 +188,29 @@ def test_a_study_pairs_its_modes_by_run():
     # A frozen model ends where the filter starts.
     expected = ttest_rel(steps["filter", 3], steps["filter", 0]).confidence_interval()
     assert study.gap("blind_spot", "frozen")[1:] == pytest.approx(tuple(expected))
+
+
+def test_a_study_equals_separate_runs():
+    study = collaborative.Study(RATINGS, SMALL, ["filter", "active", "frozen"], n_runs=2, seed=0)
+    for table, alone in vars(simulate(mode="active")).items():
+        shared = getattr(study, table).query("mode == 'active'").drop(columns="mode")
+        pd.testing.assert_frame_equal(shared.reset_index(drop=True), alone, check_exact=True)
+    with pytest.raises(InputError, match="mode"):
+        collaborative.Study(RATINGS, SMALL, ["filtre"], n_runs=2, seed=0)
+
+
+def test_the_interval_over_users_pairs_their_means_and_leaves_out_one_who_likes_nothing():
+    flat = RATINGS.assign(rating=RATINGS.rating.mask(RATINGS.user == 15, 3.0))
+    study = collaborative.Study(flat, SMALL, ["filter", "random"], n_runs=3, seed=0)
+    means = study.users.query("user != 15").groupby(["mode", "user"]).after.mean()
+    expected = ttest_rel(means["filter"], means["random"]).confidence_interval()
+    assert study.gap_over_users() == pytest.approx((study.gap("blind_spot").estimate, *expected))
+
+
+def test_twice_the_area_above_a_lorenz_curve_is_the_gini_coefficient():
+    study = collaborative.Study(RATINGS, SMALL.replace(n_items=50), ["filter", "random"], n_runs=2, seed=0)
+    areas = study.lorenz().groupby(["mode", "run"]).share.agg(np.trapezoid) / 100**2
+    np.testing.assert_allclose(1 - 2 * areas, study.ends.exposure_gini)
 
 
 def test_the_chapter_runs_when_its_users_rated_fewer_films_than_are_asked_for(capsys):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,22 @@ from loopbias.replicates import check_runs, generator, parallel_map
 from loopbias.selection.metrics import auc, gini, missed, percent
 from loopbias.settings import Count, FrozenSettings, Natural
 from loopbias.support.arrays import Flags, Floats
-from loopbias.toplists import EMPTY, best, flagged, overlap
+from loopbias.toplists import EMPTY, best, overlap
 
 __all__ = ["Result", "Settings", "Study", "checked_matrix", "simulate"]
-
 
 HELD_OUT_SHARE = 0.25
 N_FAVOURITES = 10
 _TIE = 1e-7  # Scores this close are tied, so that no list hangs on a machine's last bit.
 _MAX_PAIRS = 10_000_000
 _MAX_ROWS = 20_000_000
+_WORTH_PROCESSES = 50_000_000  # Ratings fitted and predicted. Less is over before processes would pay off.
+# fmt: off
+_MEASURES = [
+    "blind_spot", "false_likes", "misranked", "favourites_overlap", "rmse", "exposure_gini", "never_shown",
+    "hit_rate", "list_overlap", "chance_overlap", "excess", "auc", "missed",
+]
+# fmt: on
 
 
 class Settings(FrozenSettings):
@@ -105,12 +111,9 @@ def top(scores: Floats, allowed: Flags, count: Any, rng: np.random.Generator) ->
     longest = int(np.clip(np.max(count), 1, n_items))
     untied, keys = scores - _TIE * rng.random(scores.shape), np.ones(max(scores.shape), np.uint64)
     lists = best(untied, ~allowed, longest, keys, keys, np.full(n_items, n_rows))
-    return flagged(np.where(np.arange(longest) < count, lists, EMPTY), n_items).toarray()
-
-
-def _misranked(scores: Floats, liked: Flags, disliked: Flags) -> Floats:
-    """Return each user's percent of pairs in the wrong order. All other items must score lowest."""
-    return percent((1 - auc(scores, liked)) * (~liked).sum(axis=1), disliked.sum(axis=1))
+    flags = np.zeros((n_rows, n_items + 1), bool)  # The spare column takes the `EMPTY` places.
+    np.put_along_axis(flags, np.where(np.arange(longest) < count, lists, EMPTY), True, axis=1)
+    return flags[:, :-1]
 
 
 def split(
@@ -157,56 +160,129 @@ def checked_matrix(ratings: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     return matrix
 
 
-def _one_run(ratings: Floats, settings: Settings, seed: int, run: int) -> tuple[pd.DataFrame, ...]:
-    rated, bar = ~np.isnan(ratings), _bar(ratings)
-    liked, shown = ratings > bar, np.zeros_like(rated)
-    held_out, known, pool = split(liked, rated, settings, generator(seed, "shared split", run))
-    test_liked, test_disliked = held_out & liked, held_out & ~liked
-    rng, model_seed = generator(seed, "shared loop", run), int(generator(seed, "svd", run).integers(2**31))
-    options = {"n_factors": settings.n_factors, "n_epochs": settings.n_epochs, "random_state": model_seed}
+class _Model(NamedTuple):
+    predicted: Floats
+    blind_spots: Floats  # One for each user.
+    measures: dict[str, float]
 
-    rows, blind_spots, lists, chances = [], [], np.zeros_like(rated), np.zeros(rated.shape)
-    for step in range(settings.n_steps + 1):
-        if step == 0 or settings.mode != "frozen":
-            predicted = predict_all(ratings, known, **options)
-        above, exposure, tested = predicted > bar, shown.sum(axis=0), np.where(held_out, predicted, -np.inf)
-        blind_spots.append(percent((test_liked & ~above).sum(axis=1), test_liked.sum(axis=1)))
-        by_user = {
-            "blind_spot": blind_spots[-1],
-            "false_likes": percent((test_disliked & above).sum(axis=1), test_disliked.sum(axis=1)),
-            "misranked": _misranked(tested, test_liked, test_disliked),
-        }
-        rows.append(
-            {
-                **{name: pd.Series(values).mean() for name, values in by_user.items()},
-                "favourites_overlap": overlap(top(predicted, np.ones_like(rated), N_FAVOURITES, rng)),
-                "rmse": np.sqrt(np.mean((predicted - ratings)[held_out] ** 2)),
-                "exposure_gini": gini(exposure) if shown.any() else np.nan,
-                "never_shown": 100 * np.mean(exposure == 0),
-                "hit_rate": percent((shown & liked).sum(), (shown & rated).sum()),
-                "list_overlap": overlap(lists),
-                "chance_overlap": overlap(chances),
-                "excess": overlap(lists) - overlap(chances),
-                "auc": 1 - pd.Series(by_user["misranked"]).mean() / 100,
-                "missed": pd.Series(missed(tested, test_liked)).mean(),
-            }
+
+def _mean(by_user: Floats) -> float:
+    counted = by_user[~np.isnan(by_user)]
+    return counted.mean() if counted.size else np.nan
+
+
+class _Run:
+    """One split of the ratings and its first model, from which every mode starts."""
+
+    def __init__(self, ratings: Floats, settings: Settings, seed: int, run: int) -> None:
+        self.ratings, self.settings, self.seed, self.run = ratings, settings, seed, run
+        self.rated, self.bar = ~np.isnan(ratings), _bar(ratings)
+        self.liked = ratings > self.bar
+        self.held_out, self.known, self.pool = split(
+            self.liked, self.rated, settings, generator(seed, "shared split", run)
         )
-        if step == settings.n_steps or not pool.any():
-            break
-        scores = {"active": -abs(predicted - bar), "random": np.zeros(pool.shape)}
-        scores |= dict.fromkeys(["filter", "frozen"], predicted)
-        lists = top(scores[settings.mode], pool, settings.list_length, rng)
-        chances = pool * (lists.sum(axis=1) / np.maximum(pool.sum(axis=1), 1))[:, None]
-        shown, known, pool = shown | lists, known | (lists & rated), pool & ~lists
-    # Once every pool is empty there are no lists, and the model stays as it is.
-    no_lists = dict.fromkeys(["list_overlap", "chance_overlap", "excess"], np.nan)
-    rows += [rows[-1] | no_lists] * (settings.n_steps - step)
-    users = {"before": blind_spots[0], "after": blind_spots[-1], "pool_left": pool.sum(axis=1)}
-    return pd.DataFrame(rows, dtype=float), pd.DataFrame(users), pd.DataFrame({"shown": exposure})
+        # Each user's held-out items, and then others as padding. Ranking these is quicker than ranking all.
+        columns = np.argsort(~self.held_out, axis=1, kind="stable")[:, : self.held_out.sum(axis=1).max()]
+        self.test = np.arange(len(ratings))[:, None], columns
+        self.first_model = self.fit(self.known)
+
+    def fit(self, known: Flags) -> _Model:
+        """Fit the `known` ratings, and measure the model on the held-out ones."""
+        options = self.settings.model_dump(include={"n_factors", "n_epochs"})
+        model_seed = int(generator(self.seed, "svd", self.run).integers(2**31))
+        predicted = predict_all(self.ratings, known, random_state=model_seed, **options)
+
+        held_out = self.held_out[self.test]
+        liked, disliked = held_out & self.liked[self.test], held_out & ~self.liked[self.test]
+        scores = np.where(held_out, predicted[self.test], -np.inf)
+        above, n_disliked = scores > self.bar, disliked.sum(axis=1)
+        blind_spots = percent((liked & ~above).sum(axis=1), liked.sum(axis=1))
+        # `auc` takes the padding for dislikes, but it scores lowest and so is in no wrong pair.
+        misranked = _mean(percent((1 - auc(scores, liked)) * (~liked).sum(axis=1), n_disliked))
+        measures = {
+            "blind_spot": _mean(blind_spots),
+            "false_likes": _mean(percent((disliked & above).sum(axis=1), n_disliked)),
+            "misranked": misranked,
+            "auc": 1 - misranked / 100,
+            "missed": _mean(missed(scores, liked)),
+            "rmse": np.sqrt(np.mean((scores - self.ratings[self.test])[held_out] ** 2)),
+        }
+        return _Model(predicted, blind_spots, measures)
+
+    def scores(self, mode: str, model: _Model) -> Floats:
+        """Return what `mode` ranks the items by."""
+        if mode == "random":
+            return np.zeros(self.ratings.shape)
+        return -abs(model.predicted - self.bar) if mode == "active" else model.predicted
+
+    def of_all_shown(self, shown: Flags) -> dict[str, float]:
+        """Measure all the lists so far."""
+        exposure = shown.sum(axis=0)
+        return {
+            "exposure_gini": gini(exposure) if exposure.any() else np.nan,
+            "never_shown": 100 * np.mean(exposure == 0),
+            "hit_rate": percent(np.count_nonzero(shown & self.liked), np.count_nonzero(shown & self.rated)),
+        }
+
+    def play(self, mode: str) -> tuple[pd.DataFrame, ...]:
+        """Run the loop, and return this run's part of each table of `Result`."""
+        settings, rng = self.settings, generator(self.seed, "shared loop", self.run)
+        model, known, pool, shown = self.first_model, self.known, self.pool, np.zeros_like(self.rated)
+        rows, of_lists = [], dict[str, float]()
+        for step in range(settings.n_steps + 1):
+            favourites = top(model.predicted, np.ones_like(pool), N_FAVOURITES, rng)
+            state = model.measures | self.of_all_shown(shown) | {"favourites_overlap": overlap(favourites)}
+            rows.append(state | of_lists)
+            if step == settings.n_steps or not pool.any():
+                break
+            lists = top(self.scores(mode, model), pool, settings.list_length, rng)
+            of_lists = _overlaps(lists, pool)
+            shown, known, pool = shown | lists, known | (lists & self.rated), pool & ~lists
+            if mode != "frozen":
+                model = self.fit(known)
+        # Once every pool is empty there are no lists, and the model stays as it is.
+        rows += [state] * (settings.n_steps - step)
+        users = {"before": self.first_model.blind_spots, "after": model.blind_spots}
+        return (
+            pd.DataFrame(rows, columns=_MEASURES, dtype=float),
+            pd.DataFrame(users | {"pool_left": pool.sum(axis=1)}),
+            pd.DataFrame({"shown": shown.sum(axis=0)}),
+        )
+
+
+def _overlaps(lists: Flags, pool: Flags) -> dict[str, float]:
+    """Measure one step's lists against random ones from the same pools."""
+    chances = pool * (lists.sum(axis=1) / np.maximum(pool.sum(axis=1), 1))[:, None]
+    found, by_chance = overlap(lists), overlap(chances)
+    return {"list_overlap": found, "chance_overlap": by_chance, "excess": found - by_chance}
+
+
+def _one_run(
+    ratings: Floats, settings: Settings, modes: Sequence[str], seed: int, run: int
+) -> dict[str, tuple[pd.DataFrame, ...]]:
+    start = _Run(ratings, settings, seed, run)
+    return {mode: start.play(mode) for mode in modes}
 
 
 def _stacked(runs: Sequence[pd.DataFrame], labels: pd.Index) -> pd.DataFrame:
     return pd.concat(dict(enumerate(run.set_axis(labels) for run in runs)), names=["run"]).reset_index()
+
+
+def _simulate_modes(
+    ratings: pd.DataFrame, settings: Settings, modes: Sequence[str], n_runs: int, seed: int, jobs: int | None
+) -> dict[str, Result]:
+    check_runs(n_runs, seed)
+    if n_runs * (settings.n_steps + settings.n_users + settings.n_items) > _MAX_ROWS:
+        raise InputError(f"The tables would pass the limit of {_MAX_ROWS:,} rows. Lower n_runs.")
+    matrix = checked_matrix(ratings, settings)
+    one_step = settings.n_epochs * settings.n_users * settings.initial_ratings + matrix.size
+    is_large = n_runs * len(modes) * settings.n_steps * one_step > _WORTH_PROCESSES
+    work = partial(_one_run, matrix.to_numpy(), settings, modes, seed)
+    runs = list(parallel_map(work, range(n_runs), jobs=jobs, processes=is_large))
+    labels = pd.RangeIndex(settings.n_steps + 1, name="step"), matrix.index, matrix.columns
+    return {
+        mode: Result(*map(_stacked, zip(*(run[mode] for run in runs), strict=True), labels)) for mode in modes
+    }
 
 
 def simulate(
@@ -229,17 +305,7 @@ def simulate(
     Result
         The measures by step, user and item.
     """
-    check_runs(n_runs, seed)
-    if n_runs * (settings.n_steps + settings.n_users + settings.n_items) > _MAX_ROWS:
-        raise InputError(f"The tables would pass the limit of {_MAX_ROWS:,} rows. Lower n_runs.")
-    matrix = checked_matrix(ratings, settings)
-    work = partial(_one_run, matrix.to_numpy(), settings, seed)
-    steps, users, items = zip(*parallel_map(work, range(n_runs), jobs=jobs, processes=True), strict=True)
-    return Result(
-        _stacked(steps, pd.RangeIndex(settings.n_steps + 1, name="step")),
-        _stacked(users, matrix.index),
-        _stacked(items, matrix.columns),
-    )
+    return _simulate_modes(ratings, settings, [settings.mode], n_runs, seed, jobs)[settings.mode]
 
 
 class Study:
@@ -254,27 +320,76 @@ class Study:
 
     Attributes
     ----------
-    steps, users
+    steps, users, items
         The tables of `Result`, with a column ``mode``.
     ends
         The last step's measures, indexed by ``mode`` and ``run``.
+    blind_spots
+        Each user's last blind spot, as a mean over the runs, with a column for each mode. A user with no
+        liked item is left out.
     """
 
     def __init__(
         self, ratings: pd.DataFrame, settings: Settings, modes: Iterable[str], *, n_runs: int, seed: int
     ) -> None:
-        results = {
-            mode: simulate(ratings, settings.replace(mode=mode), n_runs=n_runs, seed=seed) for mode in modes
-        }
-        self.steps, self.users = (
+        checked = [settings.replace(mode=mode).mode for mode in modes]
+        results = _simulate_modes(ratings, settings, checked, n_runs, seed, jobs=None)
+        self.steps, self.users, self.items = (
             pd.concat({mode: getattr(each, table) for mode, each in results.items()}, names=["mode"])
             .reset_index("mode")
             .reset_index(drop=True)
-            for table in ("steps", "users")
+            for table in ("steps", "users", "items")
         )
         self.ends = self.steps[self.steps.step == settings.n_steps].set_index(["mode", "run"])
+        self.blind_spots = self.users.pivot_table("after", "user", "mode")
 
     def gap(self, measure: str, control: str = "random") -> stats.Interval:
-        """Return the filter's last value of `measure` minus that of the mode `control`, with its interval."""
-        gaps = (self.ends[measure]["filter"] - self.ends[measure][control]).rename("gap").to_frame()
-        return stats.Interval(*stats.mean_intervals(gaps, "gap", by=[]).iloc[0])
+        """Return the filter's last value of a measure minus a control's.
+
+        Parameters
+        ----------
+        measure, control
+            A column of `steps`, and a mode.
+
+        Returns
+        -------
+        loopbias.stats.Interval
+            The interval is over runs.
+        """
+        return _interval(self.ends[measure]["filter"] - self.ends[measure][control])
+
+    def gap_over_users(self, control: str = "random") -> stats.Interval:
+        """Return the `gap` in the blind spot, with an interval over users.
+
+        Parameters
+        ----------
+        control
+            A mode.
+
+        Returns
+        -------
+        loopbias.stats.Interval
+            It is rough, because users who share a model are not independent.
+        """
+        return _interval(self.blind_spots["filter"] - self.blind_spots[control])
+
+    def lorenz(self) -> pd.DataFrame:
+        """Return the Lorenz curve of exposure in each run.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each ``mode`` and ``run``, and each whole percent of ``least_shown`` items, their ``share``
+            of all that was shown, in percent.
+        """
+        percents, curves = pd.RangeIndex(101, name="least_shown"), {}
+        for key, shown in self.items.groupby(["mode", "run"], sort=False).shown:
+            shares = 100 * np.r_[0, np.sort(shown).cumsum()] / shown.sum()
+            curves[key] = pd.Series(np.interp(percents, np.linspace(0, 100, len(shares)), shares), percents)
+        return pd.concat(curves, names=["mode", "run"]).rename("share").reset_index()
+
+
+def _interval(gaps: pd.Series) -> stats.Interval:
+    """Return the mean of the gaps that exist. With fewer than two, its limits are NaN."""
+    found = gaps.dropna()
+    return stats.mean_interval(found) if len(found) > 1 else stats.Interval(found.mean(), np.nan, np.nan)
