@@ -37,8 +37,9 @@ def outcomes(**remedy):
 )
 def test_a_remedy_is_recommended_only_if_it_also_beats_not_learning(remedy, expected):
     trials = outcomes(**remedy)
-    assert list(remedies.judge(trials).loc[("Loop", "Cure"), "helps":]) == expected
-    assert ("cure is recommended" in remedies.advice(trials, "Loop")) == expected[-1]
+    judged = remedies.judge(trials)
+    assert list(judged.loc[("Loop", "Cure"), "helps":]) == expected
+    assert ("cure is recommended" in remedies.advice(trials, judged, "Loop")) == expected[-1]
 
 
 def added(seed=0, n_runs=40, classifier=None, **changes):
