@@ -41,6 +41,12 @@ def test_a_direction_needs_its_interval_on_the_claimed_side(study, claim, size, 
     )
 
 
+def test_no_clear_change_does_not_show_that_credit_does_not_rise(study):
+    judged = smith.direction_claim(made_up(study, {"9": 0}), "9")
+    assert (judged.published, judged.verdict) == ("not higher", "not reproduced")
+    assert "rules out a rise" in judged.rule
+
+
 @pytest.mark.parametrize(
     ("claim", "measure"), [("4", "gamma_share"), ("4b", "gamma_share"), ("5", "rho_share")]
 )

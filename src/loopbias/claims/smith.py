@@ -14,7 +14,7 @@ __all__ = ["changes", "headline", "relative_size", "smith_claims"]
 
 STRONG = 5  # percentage points
 
-# What each claim compares, and whether the paper says that it is higher (1) or lower (-1).
+# What each claim compares, and whether it holds when that is clearly higher (1) or lower (-1).
 _COMPARED = {
     "1": ("ρ against the largest other, at {early}", 1),
     "2": ("η at {end} against {early}", 1),
@@ -72,14 +72,15 @@ def changes(study: Study) -> pd.DataFrame:
         gap = _beyond_control(study, reading, claim, landscape)
         in_points = claim == "12" or study.readings[reading].normalisation == "share"
         rows.append(
-            {key: row[key] for key in ("reading", "landscape", "claim", "statement", "p")}
-            | {"compared": compared.format(**moments(study.readings[reading])), "claimed": sign}
-            | {
+            {
+                **{key: row[key] for key in ("reading", "landscape", "claim", "statement", "p")},
+                "compared": compared.format(**moments(study.readings[reading])),
+                "claimed": sign,
                 "unit": "points" if in_points else "hundredths",
                 "change": change,
                 "beyond_control": gap,
+                "holds": change.sign == sign and (gap is None or gap.sign == sign),
             }
-            | {"holds": change.sign == sign and (gap is None or gap.sign == sign)}
         )
     return pd.DataFrame(rows)
 
@@ -103,13 +104,15 @@ def direction_claim(table: pd.DataFrame, claim: str) -> Claim:
     statement, word = rows.statement.iloc[0], {1: "higher", -1: "lower"}[_COMPARED[claim][1]]
     if claim == "4b":
         statement = "the rise in credit for imitation lasts to the end"
+    needed = f"says {word}" + (", and also against the control." if claim in _CONTROLLED else ".")
+    if claim == "9":
+        needed = "rules out a rise, by lying below zero. One that includes zero leaves a rise open."
     return Claim(
         "Introduction" if claim == "12" else "Fig 2",
         f"Direction {claim}: {statement[0].lower()}{statement[1:]}",
         {"12": "stated, not measured", "4b": "our stricter form of 4", "9": "not higher"}.get(claim, word),
         _in_each(rows, _described),
-        f"In both readings, the pooled 95% interval says {word}"
-        + (", and also against the control." if claim in _CONTROLLED else "."),
+        f"In both readings, the pooled 95% interval {needed}",
         list(rows.holds),
         "The claims",
     )
