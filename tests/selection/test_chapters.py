@@ -19,7 +19,7 @@ from loopbias.publish.plan import resolve
 from loopbias.replicates import generator
 from loopbias.report.selection import run_changes
 
-pytestmark = pytest.mark.filterwarnings("ignore::matplotlib.MatplotlibDeprecationWarning")
+pytestmark = pytest.mark.filterwarnings("error::matplotlib.MatplotlibDeprecationWarning")
 SETTINGS = {*selection.Settings.model_fields, *selection.Source.model_fields}
 
 
@@ -237,6 +237,11 @@ def test_a_table_with_one_feature_serves(run, name, tmp_path):
 def test_a_user_with_few_ratings_gets_scaled_sizes_and_is_told(run):
     page = run("movielens", "choices_table", focus_user=4, n_runs=2, n_steps=5, n_shuffles=2)
     assert re.search("For user 4, .*They are scaled to", page.said, re.S)
+
+
+def test_sizes_that_are_scaled_in_the_text_reading_only_are_said_to_be(run):
+    page = run("movielens", "headline", focus_user=388, n_runs=2, n_steps=5)
+    assert "In the text reading: User 388 has" in page.said
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from loopbias import selection
 from loopbias.claims import sun
+from loopbias.claims.sun.experiments import table_agrees
 from loopbias.selection import published
 
 YES, PARTLY, NO = "reproduced", "partly", "not reproduced"
@@ -35,13 +36,13 @@ def as_printed():
 @pytest.mark.parametrize(("agrees", "verdict"), [([1, 1, 1], YES), ([1, 0, 1], PARTLY), ([0, 0, 0], NO)])
 def test_a_table(agrees, verdict):
     cells = as_printed().query("source == 'Table 2'").assign(agrees=np.array(agrees, bool))
-    assert sun.table_agrees(cells, "the blind spot").verdict == verdict
+    assert table_agrees(cells, "the blind spot").verdict == verdict
 
 
 def test_identical_runs_earn_a_table_no_agreement():
     cells = as_printed().query("source == 'Table 9'").assign(agrees=[True, False, False])
-    assert sun.table_agrees(cells, "x").verdict == PARTLY
-    claim = sun.table_agrees(cells.assign(ci_low=[0, 1, 1], ci_high=[0, 2, 2]), "x")
+    assert table_agrees(cells, "x").verdict == PARTLY
+    claim = table_agrees(cells.assign(ci_low=[0, 1, 1], ci_high=[0, 2, 2]), "x")
     assert claim.verdict == NO
     assert "filter: identical runs" in claim.reproduced
 

@@ -1,7 +1,7 @@
 """How long a sweep will take, from timing small versions of a few of its cells."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -46,6 +46,17 @@ def _seconds(cell: Cell) -> float:
     return set_up + max(rest, 0) * whole[0] * whole[1] / (size[0] * size[1])
 
 
+def _time_some(cells: Sequence[Cell], drawn: Iterable[int]) -> list[float]:
+    """Return the times of the `drawn` cells: the first two, and as many more as patience allows."""
+    seconds = cache(lambda at: _seconds(cells[at]))
+    timed, deadline = [], time.perf_counter() + _PATIENCE_SECONDS
+    for at in drawn:
+        timed.append(seconds(at))
+        if len(timed) > 1 and time.perf_counter() > deadline:
+            break
+    return timed
+
+
 def forecast(cells: Sequence[Cell], workers: int | None) -> str:
     """Say how long `cells` will take on `workers` (``None``: a cluster), or nothing if they are quick."""
     work = np.array([cell.experiment.work(cell.settings) for cell in cells], dtype=float)
@@ -54,18 +65,11 @@ def forecast(cells: Sequence[Cell], workers: int | None) -> str:
     # Drawn in proportion to their work, so that a few slow cells among many quick ones are not missed.
     drawn = generator(0, "forecast").choice(len(cells), _SAMPLED_CELLS, p=work / work.sum())
     with suppress(InputError):  # The sweep itself will report it, naming the cell.
-        timed, deadline = [], time.perf_counter() + _PATIENCE_SECONDS
-        seconds = cache(lambda at: _seconds(cells[at]))
-        for at in drawn:
-            timed.append(seconds(at))
-            if len(timed) > 1 and time.perf_counter() > deadline:
-                break
+        timed = _time_some(cells, drawn)
         total = work.sum() * np.mean(timed / work[drawn[: len(timed)]])
         if (wait := max(total / (workers or 1), *timed)) > _QUIET_SECONDS:
-            on = (
-                f"on {workers:,} worker{'s' * (workers > 1)}"
-                if workers
-                else "divided by the cluster's workers"
-            )
+            on = "divided by the cluster's workers"
+            if workers:
+                on = f"on {workers:,} worker{'s' * (workers > 1)}"
             return f"This sweep will take roughly {duration(wait)} {on}. Ctrl-C stops it."
     return ""

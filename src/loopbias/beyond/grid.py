@@ -87,8 +87,8 @@ def _cell(model: str, values: dict[str, Any], varied: dict[str, Any]) -> Cell:
     return Cell(model, experiment, settings, {k: _label(v, checked[k]) for k, v in varied.items()}, note)
 
 
-def expand(plan: Mapping[str, Any]) -> list[Cell]:
-    """Return every cell of `plan`, checked. The grid's last setting varies fastest."""
+def _checked(plan: Mapping[str, Any]) -> tuple[str, Mapping[str, Any], Mapping[str, Any]]:
+    """Return a plan's model, fixed settings and grid, refusing a plan of the wrong shape."""
     if not isinstance(model := plan.get("model"), str):
         raise InputError(
             f"Name the model to sweep, as in `model: selection`. Choose from: {', '.join(MODELS)}."
@@ -106,9 +106,8 @@ def expand(plan: Mapping[str, Any]) -> list[Cell]:
     for name, values in grid.items():
         if name in fixed:
             raise InputError(f"{name} is under both settings and grid. Keep one.")
-        if not (isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) == 1) or not len(
-            values
-        ):
+        is_list = isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) == 1
+        if not is_list or len(values) == 0:
             raise InputError(f"Under grid, {name} needs a list of one or more values, in square brackets.")
     if (size := math.prod(map(len, grid.values()))) > MAX_CELLS:
         shape = " × ".join(f"{len(values):,} {name}" for name, values in grid.items())
@@ -117,7 +116,12 @@ def expand(plan: Mapping[str, Any]) -> list[Cell]:
         )
     if any(not isinstance(value, str | Path | None) for value in grid.get("data", ())):
         raise InputError("Under grid, data needs a list of paths, which name the tables in the result.")
+    return model, fixed, grid
 
+
+def expand(plan: Mapping[str, Any]) -> list[Cell]:
+    """Return every cell of `plan`, checked. The grid's last setting varies fastest."""
+    model, fixed, grid = _checked(plan)
     load = MODELS[model].load
     fixed = {name: load(name, value) for name, value in fixed.items()}
     axes = [[(name, value, load(name, value)) for value in values] for name, values in grid.items()]

@@ -47,6 +47,25 @@ def _titles(table: pd.DataFrame, measures: Sequence[str]) -> dict[str, str]:
     return {name: titles.get(name, name) for name in chosen}
 
 
+def _arranged(table: pd.DataFrame) -> tuple[str, bool, pd.DataFrame]:
+    """Return the setting for the axis, whether it is numeric, and each point's place, series and row."""
+    settings = table.columns[: list(table).index("measure")]
+    sizes = {name: table[name].nunique(dropna=False) for name in settings}
+    varied = [name for name in settings if sizes[name] > 1] or list(settings)
+    numeric = {name for name in varied if _is_numeric(table[name])}
+    axis, *rest = sorted(varied, key=lambda name: (name not in numeric, -sizes[name])) or [""]
+    few = [name for name in rest if sizes[name] <= _MAX_COLOURS]
+    colour = sorted(few, key=lambda name: name in numeric)[:1]
+    points = table[["measure", "estimate"]].assign(
+        low=table.ci_low,
+        high=table.ci_high,
+        place=table[axis] if axis in numeric else _words(table, [axis] if axis else []),
+        series=_words(table, colour),
+        row=_words(table, [name for name in rest if name not in colour]),
+    )
+    return axis, axis in numeric, points
+
+
 def draw_sweep(table: pd.DataFrame, measures: Sequence[str] = ()) -> "Figure":
     """Draw a sweep's estimates with their 95% intervals.
 
@@ -72,23 +91,7 @@ def draw_sweep(table: pd.DataFrame, measures: Sequence[str] = ()) -> "Figure":
     if not {"measure", "estimate", "ci_low", "ci_high"} <= set(table) or table.empty:
         raise InputError("The table must have rows, and the columns that `sweep` returns.")
     titles = _titles(table, measures)
-    table = table[table.measure.isin(titles)]
-    sizes = {
-        name: table[name].nunique(dropna=False) for name in table.columns[: list(table).index("measure")]
-    }
-    sizes = {name: size for name, size in sizes.items() if size > 1} or sizes
-    axis, *rest = sorted(sizes, key=lambda name: (not _is_numeric(table[name]), -sizes[name])) or [""]
-    numeric = bool(axis) and _is_numeric(table[axis])
-    colour = sorted(
-        (name for name in rest if sizes[name] <= _MAX_COLOURS), key=lambda name: _is_numeric(table[name])
-    )[:1]
-    points = table[["measure", "estimate"]].assign(
-        low=table.ci_low,
-        high=table.ci_high,
-        place=table[axis] if numeric else _words(table, [axis] if axis else []),
-        series=_words(table, colour),
-        row=_words(table, [name for name in rest if name not in colour]),
-    )
+    axis, numeric, points = _arranged(table[table.measure.isin(titles)])
     rows, places = points.row.unique()[:_MAX_ROWS], points.place.unique()[: None if numeric else _MAX_WORDS]
     shown = points[points.row.isin(rows) & points.place.isin(places)]
     shown = shown.sort_values("place", kind="stable") if numeric else shown
@@ -117,7 +120,7 @@ def draw_sweep(table: pd.DataFrame, measures: Sequence[str] = ()) -> "Figure":
                 elif len(part):
                     report.intervals(part, y="place", xlabel=title, guide=None, **options)
             panels[0].set_title(fill(row, 40 * len(titles)))
-        if colour:
+        if any(series):
             figure.legend(
                 *grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=len(titles)
             )

@@ -39,13 +39,15 @@ def _sun(recall: Recall, end: pd.Series) -> str:
 
 def _zobel(recall: Recall, end: pd.Series) -> str:
     others = recall("list_order").query("order != 'label'")
-    catch = "That needs lists ordered by label: in any other order that we tried, it beats random lists."
-    return (
+    words = (
         f"As Zobel, Vázquez-Abad and Lin describe, ours scores itself {end['Believed']:.0f}% while it "
-        f"satisfies its user **{end['True']:.0f}%** of the time. "
-        + catch
-        * bool((others.low > others.random).all())
+        f"satisfies its user **{end['True']:.0f}%** of the time."
     )
+    if (others.low > others.random).all():
+        words += (
+            " That needs lists ordered by label: in any other order that we tried, it beats random lists."
+        )
+    return words
 
 
 def _smith(recall: Recall, end: pd.Series) -> str:
@@ -54,14 +56,14 @@ def _smith(recall: Recall, end: pd.Series) -> str:
     lowered = lowered[lowered.claim.astype(str) == "6"].iloc[0]
     sign = lowered.estimate * (abs(lowered.estimate) > lowered.half_width)
     effect = direction(sign, "lower it to the end", "raise it by the end", "have no clear final effect")
-    printed = " As the paper prints the model, privilege gains under one point." * bool(
-        peak["As printed"] < 26
-    )
-    return (
+    words = (
         f"In our run, privilege gets up to **{peak['No mentors']:.0f}%** of the credit, where an equal "
         "share is a quarter. Smith, Heuschkel, Keplinger and Wu report that mentors reduce this. In the "
-        f"reading of their model that a co-author's code favours, mentors {effect}, on average.{printed}"
+        f"reading of their model that a co-author's code favours, mentors {effect}, on average."
     )
+    if peak["As printed"] < 26:
+        words += " As the paper prints the model, privilege gains under one point."
+    return words
 
 
 def story(paper: str, recall: Recall) -> str:

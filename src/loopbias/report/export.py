@@ -45,27 +45,28 @@ def _row(cells: Iterable[object]) -> str:
     return " & ".join(rf"\raggedright {_tex(cell)}" for cell in cells) + " \\tabularnewline\n"
 
 
+def _shares(cells: pd.DataFrame) -> list[float]:
+    """Share the page's width among columns that wrap, by each one's longest cell or word of its heading."""
+    sizes = []
+    for heading, column in cells.items():
+        words = " ".join(map(str, heading if isinstance(heading, tuple) else [heading])).split()
+        longest = max(len(str(part)) for part in [*column, *words, "..."])
+        sizes.append(min(longest, _WRAP_OVER) + 1)
+    return [size / sum(sizes) for size in sizes]
+
+
 def latex(cells: pd.DataFrame, caption: str) -> str:
     """Return a table of text as LaTeX that needs no package."""
-    heads = [cells.columns.get_level_values(level) for level in range(cells.columns.nlevels)]
-    # Wrapped columns share the page in proportion to what each holds.
-    sizes = [
-        max(
-            len(part)
-            for part in [*map(str, column), *" ".join(str(head[i]) for head in heads).split(), "..."]
-        )
-        for i, (_, column) in enumerate(cells.items())
-    ]
-    shares = [min(size, _WRAP_OVER) + 1 for size in sizes]
-    columns = "".join(rf"p{{\dimexpr{share / sum(shares):.3f}\linewidth-2\tabcolsep}}" for share in shares)
+    shares = _shares(cells)
+    columns = "".join(rf"p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep}}" for share in shares)
     # A float cannot break across pages, so a long table becomes several.
-    widths = [max(_LETTERS_ACROSS * share / sum(shares) - 3, 1) for share in shares]
+    widths = [max(_LETTERS_ACROSS * share - 3, 1) for share in shares]
     pages: dict[float, str] = {}
     height = 0.0
     for row in cells.itertuples(index=False):
         height += max(len(str(cell)) // width + 1 for cell, width in zip(row, widths, strict=True))
         pages[height // _LINES_DOWN] = pages.get(height // _LINES_DOWN, "") + _row(row)
-    head = "".join(map(_row, heads))
+    head = "".join(_row(cells.columns.get_level_values(level)) for level in range(cells.columns.nlevels))
     return "".join(
         f"\\begin{{table}}\n\\centering\\footnotesize\n\\caption{{{'Continued.' if i else _tex(caption)}}}\n"
         f"\\begin{{tabular}}{{{columns}}}\n\\hline\n{head}\\hline\n{body}\\hline\n\\end{{tabular}}\n\\end{{table}}\n"
@@ -73,11 +74,16 @@ def latex(cells: pd.DataFrame, caption: str) -> str:
     )
 
 
+def exporting() -> bool:
+    """Tell whether this notebook is run with ``--export``."""
+    return bool(os.environ.get("LOOPBIAS_EXPORT"))
+
+
 def _next_file(kind: str, labels: Sequence[str], caption: str) -> Path | None:
     """Return the next numbered file of a `kind`, with no suffix, or ``None`` if nothing is exported."""
-    if not (root := os.environ.get("LOOPBIAS_EXPORT")):
+    if not exporting():
         return None
-    (folder := Path(root, kind)).mkdir(exist_ok=True)
+    (folder := Path(os.environ["LOOPBIAS_EXPORT"], kind)).mkdir(exist_ok=True)
     number = len({path.stem for path in folder.iterdir()}) + 1
     return folder / f"{number:02}-{slug(labels[0] if labels else ' '.join(caption.split()[:6]))[:60]}"
 
@@ -104,6 +110,6 @@ def export_runs(runs: pd.DataFrame) -> None:
     runs
         The rows, with columns that say which experiment they are from. Several calls are stacked.
     """
-    if os.environ.get("LOOPBIAS_EXPORT"):
+    if exporting():
         folder = Path(os.environ["LOOPBIAS_RESULTS"])
         write_csv(runs, folder / f"runs.{len(list(folder.glob('runs.*'))):04}.csv")

@@ -1,6 +1,6 @@
 """The figures of Smith et al.'s results, each with a caption from the run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -12,9 +12,6 @@ from loopbias.report.style import PALETTE, panels
 from loopbias.report.words import difference, listing, p_value
 
 __all__ = [
-    "FEATURE_COLOURS",
-    "FEATURE_NAMES",
-    "OPENINGS",
     "READING_NAMES",
     "claims_plot",
     "claims_table",
@@ -63,15 +60,16 @@ def over_time(study: Study, rows: str, *, by: str, panel: str | None = None, **o
     """
     chosen = study.curves.query(rows).rename(columns={"ci_low": "low", "ci_high": "high"})
     settings = next(iter(study.readings.values()))
-    looks: Mapping[str, Any] = {
+    looks: dict[str, Any] = {
         "x": "t",
         "by": by,
         "xlabel": "Iteration",
         "names": _NAMES,
         "colours": _COLOURS,
+        "styles": {"control": {"linestyle": "--"}},
+        "at": [0, 25, settings.mentor_start, settings.n_steps],
+        **options,
     }
-    looks = {**looks, "at": [0, 25, settings.mentor_start, settings.n_steps], **options}
-    looks = {"styles": {"control": {"linestyle": "--"}}, **looks}
     if panel is None:
         plot = lines(chosen, panel="reading", **{"sharey": False, **looks})
     else:
@@ -109,13 +107,14 @@ def mentors_effect(study: Study, measure: str, spec: str, *, by_landscape: bool 
     -------
     str
     """
+    landscapes = [name for name in LANDSCAPES if name in set(study.claims.landscape)]
 
     def pooled(reading: str) -> str:
         return f"it is {difference(study.at(reading, measure, 'difference'), spec)}"
 
     def each(reading: str) -> str:
         places: dict[int, list[str]] = {}
-        for name in filter(set(study.claims.landscape).__contains__, LANDSCAPES):
+        for name in landscapes:
             sign = study.at(reading, measure, "difference", landscape=name).sign
             places.setdefault(sign, []).append(LANDSCAPES[name])
         words = {-1: "lower", 1: "higher", 0: "not clearly different"}
@@ -125,7 +124,18 @@ def mentors_effect(study: Study, measure: str, spec: str, *, by_landscape: bool 
 
 
 def peaks(study: Study) -> str:
-    """Say when privilege's share is highest, in each reading of the `study`."""
+    """Say when privilege's share is highest.
+
+    Parameters
+    ----------
+    study
+        The runs.
+
+    Returns
+    -------
+    str
+        A sentence for each reading.
+    """
 
     def peak(reading: str) -> str:
         share = study.line(reading, "rho_share", "mentors").estimate
@@ -135,7 +145,18 @@ def peaks(study: Study) -> str:
 
 
 def largest_effect(study: Study) -> str:
-    """Say when mentors lower privilege's share most, and whether that lasts, in each reading of `study`."""
+    """Say when mentors lower privilege's share most, and whether that lasts.
+
+    Parameters
+    ----------
+    study
+        The runs.
+
+    Returns
+    -------
+    str
+        A sentence for each reading.
+    """
 
     def course(reading: str) -> str:
         gap = study.line(reading, "rho_share", "difference")
@@ -152,7 +173,17 @@ def largest_effect(study: Study) -> str:
 
 
 def claims_plot(changes: pd.DataFrame) -> Plot:
-    """Draw each claim's change on each landscape, from the table of `loopbias.claims.smith.changes`."""
+    """Draw each claim's change on each landscape.
+
+    Parameters
+    ----------
+    changes
+        The table of `loopbias.claims.smith.changes`.
+
+    Returns
+    -------
+    loopbias.report.Plot
+    """
     arrows = changes.claimed.map({1: "→", -1: "←"})
     rows = changes.assign(claim=changes.statement + " (" + changes.claim + ") " + arrows)
     rows[["estimate", "low", "high"]] = list(changes.change)
@@ -164,7 +195,13 @@ def claims_plot(changes: pd.DataFrame) -> Plot:
 
 
 def claims_table(changes: pd.DataFrame, label: str) -> None:
-    """Show the pooled rows of `loopbias.claims.smith.changes`, with their tests, under a `label`."""
+    """Show each claim's pooled change, with its test.
+
+    Parameters
+    ----------
+    changes, label
+        The table of `loopbias.claims.smith.changes`, and the name that the scorecard links to.
+    """
     rows = changes.query("landscape == 'pooled'")
     shown = {
         "Reading": rows.reading.map(READING_NAMES),
@@ -190,7 +227,18 @@ def claims_table(changes: pd.DataFrame, label: str) -> None:
 
 
 def front_page(study: Study) -> pd.DataFrame:
-    """Return about thirty points of each curve of the `study` that the book's front page draws."""
+    """Return about thirty points of each curve that the book's front page draws.
+
+    Parameters
+    ----------
+    study
+        The runs, in both readings.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The ``estimate``, ``low`` and ``high`` of privilege's share, by ``series`` and ``step``.
+    """
     series = {
         "No mentors": ("unit_features", "rho_share", "control"),
         "Mentors": ("unit_features", "rho_share", "mentors"),

@@ -45,6 +45,7 @@ def recall(name: str, part: str = "") -> pd.DataFrame:
     pandas.DataFrame
     """
     folder = Path(os.environ.get("LOOPBIAS_NOTEBOOKS", NOTEBOOKS))
+    # A build names the notebook that is running, then those that it waited for. Elsewhere all are ready.
     reader, *ready = os.environ.get("LOOPBIAS_READS", "").split() or ["", *notebook_names()]
     frames = []
     for notebook in notebook_names():

@@ -42,19 +42,6 @@ class Claim(NamedTuple):
         return "reproduced" if all(self.checks) else "partly" if any(self.checks) else "not reproduced"
 
 
-def _rows(paper: str, claims: Iterable[Claim], comparable: bool) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "paper": paper,
-            **{name: getattr(claim, name) for name in ("source", "claim", "published", "reproduced")},
-            "verdict": claim.verdict if comparable else "not comparable",
-            "rule": claim.rule,
-            "evidence": claim.evidence or claim.source,
-        }
-        for claim in claims
-    )
-
-
 def verdicts(paper: str, claims: Iterable[Claim], *, comparable: bool) -> None:
     """Show claims with their verdicts and rules, and keep them for the book's scorecard.
 
@@ -67,7 +54,17 @@ def verdicts(paper: str, claims: Iterable[Claim], *, comparable: bool) -> None:
     comparable
         Whether this run is the paper's experiment. Another seed or more runs still are.
     """
-    rows, caption = _rows(paper, claims, comparable), "The paper's claims against this run."
+    rows = pd.DataFrame(
+        {
+            "paper": paper,
+            **{name: getattr(claim, name) for name in ("source", "claim", "published", "reproduced")},
+            "verdict": claim.verdict if comparable else "not comparable",
+            "rule": claim.rule,
+            "evidence": claim.evidence or claim.source,
+        }
+        for claim in claims
+    )
+    caption = "The paper's claims against this run."
     if not comparable:
         caption += " The parameters differ from the paper's experiment, so no verdict is given."
     show_claims(rows, caption)
@@ -98,7 +95,13 @@ def show_claims(claims: pd.DataFrame, caption: str) -> None:
 
 
 class Scorecard:
-    """`verdicts`, for claims that are added one at a time."""
+    """`verdicts`, for claims that are added one at a time.
+
+    Parameters
+    ----------
+    paper, comparable
+        As for `verdicts`.
+    """
 
     def __init__(self, paper: str, *, comparable: bool) -> None:
         self._paper, self._comparable = paper, comparable
@@ -107,7 +110,13 @@ class Scorecard:
     def add(
         self, source: str, claim: str, *, published: str, reproduced: str, rule: str, checks: list[bool]
     ) -> None:
-        """Record a `Claim`."""
+        """Record a `Claim`.
+
+        Parameters
+        ----------
+        source, claim, published, reproduced, rule, checks
+            Its fields.
+        """
         self._claims.append(Claim(source, claim, published, reproduced, rule, checks))
 
     def show(self) -> None:

@@ -1,5 +1,6 @@
 """The words, figures and tables that Part I's chapters share."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +16,6 @@ from loopbias.selection import Dataset
 
 __all__ = [
     "AXES",
-    "METRICS",
     "MODES",
     "NAMES",
     "as_intervals",
@@ -81,18 +81,57 @@ def shift_words(sign: int) -> str:
 
 
 def digits(metric: str) -> str:
-    """Return the format that shows a change in `metric`."""
+    """Return the format that shows a change in a measure.
+
+    Parameters
+    ----------
+    metric
+        A column of `selection.simulate`.
+
+    Returns
+    -------
+    str
+        Such as ``".1f"``.
+    """
     return {"gini": ".3f", "auc": ".4f"}.get(metric, ".1f")
 
 
 def change(test: Any) -> stats.Interval:
-    """Return the change in one row of `before_and_after`, with its 95% interval."""
+    """Return the change that one test found, with its 95% interval.
+
+    Parameters
+    ----------
+    test
+        A row of `before_and_after`.
+
+    Returns
+    -------
+    stats.Interval
+    """
     return stats.Interval(test.change, test.ci_low, test.ci_high)
 
 
 def as_intervals(tests: pd.DataFrame) -> pd.DataFrame:
-    """Return rows of `before_and_after` with the columns that `report.intervals` draws."""
+    """Return tests with the columns that `report.intervals` draws.
+
+    Parameters
+    ----------
+    tests
+        Rows of `before_and_after`.
+
+    Returns
+    -------
+    pandas.DataFrame
+    """
     return tests.assign(estimate=tests.change, low=tests.ci_low, high=tests.ci_high)
+
+
+def change_columns(tests: pd.DataFrame) -> dict[str, list[str]]:
+    """Return the start and the change in rows of `before_and_after`, as text in each measure's digits."""
+    return {
+        "Before": [number(row.before, digits(row.metric)) for row in tests.itertuples()],
+        "Change (95% interval)": [f"{change(row):+{digits(row.metric)}}" for row in tests.itertuples()],
+    }
 
 
 def run_changes(runs: pd.DataFrame, by: Sequence[str] = ("mode",)) -> pd.DataFrame:
@@ -131,11 +170,6 @@ def _effect(test: Any, subject: str = "it", unit: str = "") -> str:
     return f"{_IN_A_SENTENCE.get(test.mode, test.mode)} {does}"
 
 
-def effects(tests: pd.DataFrame, metric: str) -> str:
-    """Say what each mode does to `metric`: "filtering raises it by 1.0 (0.5 to 1.5), ..."."""
-    return listing(map(_effect, tests[tests.metric == metric].itertuples()))
-
-
 def summary(tests: pd.DataFrame, metric: str) -> str:
     """Say what each mode does to a measure: "Filtering lowers the boundary by 6.0 items (5.7 to 6.4). ...".
 
@@ -151,7 +185,8 @@ def summary(tests: pd.DataFrame, metric: str) -> str:
     """
     first, *others = tests[tests.metric == metric].itertuples()
     sentences = [_effect(first, f"the {METRICS.get(metric, metric)}", _UNITS.get(metric, "items"))]
-    sentences += [listing(map(_effect, others))] * bool(others)
+    if others:
+        sentences.append(listing(map(_effect, others)))
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
 
 
@@ -165,6 +200,12 @@ def _ranking_words(moved: pd.DataFrame) -> str:
     if hidden.sign > 0 and stats.mean_interval(moved.blind_spot - 2 * moved.missed).sign > 0:
         words += " So most of the growth is scores sliding down together."
     return words
+
+
+def _aside(value: Any, heading: str) -> str:
+    """Name a condition in brackets. A number needs its heading, and words do not."""
+    name = str(NAMES.get(value, value))
+    return f" ({name.lower()})" if name[0].isalpha() else f" ({heading.lower()}: {name})"
 
 
 def ranking_table(
@@ -199,13 +240,8 @@ def ranking_table(
     columns["AUC", "After"] = [
         f"{level:.3f}" for level in before.auc + [moved.auc.mean() for moved in groups]
     ]
-    *values, mode = before.index[0] if by else [before.index[0]]
-    where = "".join(
-        f" ({name.lower()})"
-        if (name := str(NAMES.get(value, value)))[0].isalpha()
-        else f" ({heading.lower()}: {name})"
-        for heading, value in zip(keys.values(), values, strict=False)
-    )
+    first = before.index.to_frame().iloc[0]
+    mode, where = first["mode"], "".join(_aside(first[key], heading) for key, heading in (by or {}).items())
     caption = f"Under {_IN_A_SENTENCE.get(mode, mode)}{where}, {_ranking_words(groups[0])}"
     table(pd.DataFrame(columns), caption, folded=folded, label=label)
 
@@ -223,8 +259,7 @@ def tests_table(tests: pd.DataFrame, caption: str, *, folded: bool = False, labe
     keys = tests.loc[:, :"metric"].replace(NAMES | METRICS)
     keys = keys.loc[:, keys.nunique() > 1].rename(columns={"mode": "selection", "metric": "measure"})
     columns = {
-        "Before": [number(row.before, digits(row.metric)) for row in tests.itertuples()],
-        "Change (95% interval)": [f"{change(row):+{digits(row.metric)}}" for row in tests.itertuples()],
+        **change_columns(tests),
         "Effect size": tests.effect_size,
         "t-test p": tests.t_p.map(p_value),
         "Mann-Whitney p": tests.mw_p.map(p_value),
@@ -254,11 +289,6 @@ def draw_items(axes: Axes, items: Dataset, rows: Any = slice(None), **style: Any
     axes.label_outer()
 
 
-def draw_steps(axes: Axes, runs: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Draw `report.lines` of `metric` for each mode on `axes`, and return the numbers behind them."""
-    return lines(runs, metric, by="mode", names=MODES, ylabel=AXES[metric], axes=axes).numbers
-
-
 def draw_boxes(axes: Axes, runs: pd.DataFrame, metric: str, group: str) -> pd.DataFrame:
     """Draw a box of `metric` for each mode and each value of the column `group`; return their statistics."""
     import seaborn as sns
@@ -267,7 +297,9 @@ def draw_boxes(axes: Axes, runs: pd.DataFrame, metric: str, group: str) -> pd.Da
     colours = series_colours(runs, "mode", None)
     palette = {NAMES.get(mode, mode): colours[mode] for mode in runs["mode"].unique()}
     boxes = {"fill": False, "gap": 0.25, "fliersize": 3, "linewidth": 1.4}
-    sns.boxplot(named, x=group, y=metric, hue="Selection", palette=palette, ax=axes, **boxes)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "vert: bool")  # seaborn 0.13 passes Matplotlib an outdated option.
+        sns.boxplot(named, x=group, y=metric, hue="Selection", palette=palette, ax=axes, **boxes)
     axes.set(ylabel=AXES[metric])
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     words = {"25%": "Lower quartile", "50%": "Median", "75%": "Upper quartile", "mean": "Mean"}
@@ -309,3 +341,16 @@ def ends_figure(
     where = f" ({source} of the paper)" if source else ""
     caption = f"{summary(tests, metric)} The boxes cover {runs.run.nunique()} runs{where}."
     boxes_figure(ends.assign(Time=when), metric, "Time", f"{caption} {note}".strip(), label=source or ())
+
+
+# Only copies of released notebooks call these two.
+
+
+def effects(tests: pd.DataFrame, metric: str) -> str:
+    """Say what each mode does to `metric`: "filtering raises it by 1.0 (0.5 to 1.5), ..."."""
+    return listing(map(_effect, tests[tests.metric == metric].itertuples()))
+
+
+def draw_steps(axes: Axes, runs: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Draw `report.lines` of `metric` for each mode on `axes`, and return the numbers behind them."""
+    return lines(runs, metric, by="mode", names=MODES, ylabel=AXES[metric], axes=axes).numbers

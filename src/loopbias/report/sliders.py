@@ -10,7 +10,7 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from loopbias.report.export import export_figure
+from loopbias.report.export import export_figure, exporting
 from loopbias.report.outputs import Formats, Labels, labels, show_caption
 from loopbias.report.style import panels
 
@@ -141,5 +141,6 @@ def slider(
     )
     # JupyterLab draws the second form.
     display({"text/html": html, "application/vnd.plotly.v1+json": drawing}, raw=True)
-    export_figure(_still(views[first], axes, f"{label}: {first}"), labels(source), caption)
+    if exporting():
+        export_figure(_still(views[first], axes, f"{label}: {first}"), labels(source), caption)
     show_caption(caption, numbers, formats, source)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from loopbias import stats
+from loopbias.claims.sun.experiments import compare_sizes
 from loopbias.report.outputs import say, table
 from loopbias.report.plots import intervals
 from loopbias.report.selection import METRICS, MODES, changes, run_changes
@@ -38,14 +39,14 @@ def headline(runs: pd.DataFrame, fitted: Mapping[str, Fitted]) -> None:
     }
     words = (
         f"For user {runs.user.iloc[0]}, filtering takes the share of liked films hidden {ends['published']} "
+        "if a film can be shown again. "
     )
-    words += "if a film can be shown again. "
     if "text" in ends:
         words += f"As the paper's text describes the experiment, it goes {ends['text']}."
     else:
         words += "The paper's text cannot be followed: too few ratings are above 3, or too few are not."
     notes = {name: each.note for name, each in fitted.items() if each.note}
-    if len(set(notes.values())) > 1:
+    if "text" in notes and notes["text"] != notes.get("published"):
         notes["text"] = f"In the text reading: {notes['text']}"
     if "published" in notes:
         step = 100 / fitted["published"].data.n_test
@@ -172,16 +173,11 @@ def sizes_table(cells: pd.DataFrame) -> None:
         Rows of Table 18, from `SunTables.cells`.
     """
     sizes = pd.DataFrame({"Paper": cells.published_effect_size.abs(), "Ours": cells.effect_size.abs()})
-    counts = pd.DataFrame(
-        {
-            "Comparisons": 1,
-            "Ours is larger": sizes.Ours > sizes.Paper,
-            "Within 0.5": (cells.effect_size - cells.published_effect_size).abs() <= 0.5,
-        }
-    )
+    flags = compare_sizes(cells)
+    counts = pd.DataFrame({"Comparisons": 1, "Ours is larger": flags.larger, "Within 0.5": flags.close})
     keys = [cells["mode"].map(MODES).rename("Selection"), cells.metric.map(METRICS).rename("Measure")]
     summary = sizes.groupby(keys, sort=False).mean().join(counts.groupby(keys, sort=False).sum())
-    larger = counts["Ours is larger"][cells["mode"] == "filter"]
+    larger = flags.larger[cells["mode"] == "filter"]
     caption = f"{larger.sum()} of the filter's {len(larger)} effects on the other users exceed the paper's"
     caption += ", so repeats overshoot." if larger.mean() > 0.75 else "."
     table(summary, f"{caption} The table gives the mean size, without its sign.", label="Sizes in Table 18")

@@ -8,7 +8,7 @@ from loopbias.claims.sun.experiments import agreement, groups_differ, table_agre
 from loopbias.report.outputs import Labels, table
 from loopbias.report.records import keep
 from loopbias.report.scorecard import Claim, Scorecard, verdicts
-from loopbias.report.selection import METRICS, MODES, NAMES, change, digits
+from loopbias.report.selection import METRICS, MODES, NAMES, change_columns, digits
 from loopbias.report.words import number, p_value
 from loopbias.selection import READINGS, published
 
@@ -51,7 +51,17 @@ def row_labels(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def describe(cell: Any) -> str:
-    """Name one comparison, as in "Table 18, user 15: blind spot under filtering"."""
+    """Name one comparison, as in "Table 18, user 15: blind spot under filtering".
+
+    Parameters
+    ----------
+    cell
+        A row with a ``source`` and the keys of `published.CELL`.
+
+    Returns
+    -------
+    str
+    """
     who = f", user {cell.user}" if cell.user else ""
     if cell.condition != "p_action=1":
         who = f", {NAMES[cell.condition].lower()}"
@@ -59,10 +69,8 @@ def describe(cell: Any) -> str:
 
 
 def _details(cells: pd.DataFrame) -> pd.DataFrame:
-    rows = list(cells.itertuples())
     details = {
-        "Before": [number(row.before, digits(row.metric)) for row in rows],
-        "Change (95% interval)": [f"{change(row):+{digits(row.metric)}}" for row in rows],
+        **change_columns(cells),
         "Cohen's d": cells.cohens_d,
         "Two-sided Mann-Whitney p": cells.mw_two_sided_p.map(p_value),
         "Wilcoxon p": cells.wilcoxon_p.map(p_value),
@@ -175,24 +183,25 @@ class SunTables(Scorecard):
             "Friedman p": rows.friedman_p,
         }
         shown = [row_labels(rows), pd.DataFrame(means, rows.index), pd.DataFrame(p_values).map(p_value)]
-        answer = ["No, not clearly", "In part", "Yes"][sum(how(groups_differ(rows)) for how in (any, all))]
+        differ = groups_differ(rows)
+        answer = "Yes" if all(differ) else "In part" if any(differ) else "No, not clearly"
         caption = f"{question} {answer}. The table gives each mean at the last step, and the tests."
         table(pd.concat(shown, axis=1), caption, label=label)
 
     def show(self, *claims: Claim) -> None:
         """Show the verdicts on the tables and on `claims`, and keep every comparison for the result files."""
         verdicts("sun2020", [*self._tables.values(), *self._claims, *claims], comparable=self.comparable)
-        for name, parts, keys, columns in (
-            ("selection", self._numbers, ["id"], ["id", "source", "printed", "reproduced"]),
-            ("selection_cells", self._cells, ["source", *published.CELL], _KEPT),
-        ):
-            frames = [
-                part.assign(reading=reading, comparable=self.comparable)
-                for reading in READINGS
-                for part in parts
-                if "reading" not in part or (part.reading == reading).all()
-            ]
-            if frames:
-                # A cell that is run again in JupyterLab records its rows again.
-                rows = pd.concat(frames).drop_duplicates([*keys, "reading"], keep="last")
-                keep(name, rows[[*columns, "reading", "comparable"]])
+        self._keep("selection", self._numbers, ["id"], ["id", "source", "printed", "reproduced"])
+        self._keep("selection_cells", self._cells, ["source", *published.CELL], _KEPT)
+
+    def _keep(self, name: str, parts: list[pd.DataFrame], keys: list[str], columns: list[str]) -> None:
+        frames = [
+            part.assign(reading=reading, comparable=self.comparable)
+            for reading in READINGS
+            for part in parts
+            if "reading" not in part or (part.reading == reading).all()
+        ]
+        if frames:
+            # A cell that is run again in JupyterLab records its rows again.
+            rows = pd.concat(frames).drop_duplicates([*keys, "reading"], keep="last")
+            keep(name, rows[[*columns, "reading", "comparable"]])

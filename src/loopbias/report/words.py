@@ -8,7 +8,18 @@ from loopbias.stats import Interval
 
 
 def number(value: float, spec: str = ".2f") -> str:
-    """Format a number with a real minus sign, and none on a value that rounds to zero."""
+    """Format a number with a real minus sign, and none on a value that rounds to zero.
+
+    Parameters
+    ----------
+    value, spec
+        The number, and its format.
+
+    Returns
+    -------
+    str
+        A dash for NaN.
+    """
     if math.isnan(value):
         return "–"
     text = format(value, spec)
@@ -18,7 +29,18 @@ def number(value: float, spec: str = ".2f") -> str:
 
 
 def p_value(p: float) -> str:
-    """Format a p-value to two significant digits."""
+    """Format a p-value to two significant digits.
+
+    Parameters
+    ----------
+    p
+        From 0 to 1.
+
+    Returns
+    -------
+    str
+        Such as "0.034", or "2.4e−10" below 0.001.
+    """
     if 0 < p < 0.001:
         return number(p, ".1e").replace("e−0", "e−")
     return number(p, ".2g")
@@ -27,12 +49,34 @@ def p_value(p: float) -> str:
 def direction(
     sign: float, up: str = "rises", down: str = "falls", flat: str = "shows no clear change"
 ) -> str:
-    """Choose the words for a positive, negative or zero `sign`, such as an interval's."""
+    """Choose the words for a change.
+
+    Parameters
+    ----------
+    sign
+        Any number, such as an interval's ``sign``.
+    up, down, flat
+        The words for a positive number, a negative one, and zero.
+
+    Returns
+    -------
+    str
+    """
     return up if sign > 0 else down if sign < 0 else flat
 
 
 def listing(items: Iterable[object], empty: str = "none") -> str:
-    """Join items as "a, b and c"."""
+    """Join items as "a, b and c".
+
+    Parameters
+    ----------
+    items, empty
+        What to join, and the words for no items.
+
+    Returns
+    -------
+    str
+    """
     *first, last = [str(item) for item in items] or [empty]
     return f"{', '.join(first)} and {last}" if first else last
 
@@ -56,11 +100,17 @@ def difference(
         The numbers' format, and their unit.
     up, down, flat
         The words for an interval above zero, below zero, and around it.
+
+    Returns
+    -------
+    str
     """
     if not change.sign:
-        return f"{flat} ({f'{change:+{spec}}'.partition('(')[2]}"
+        _, limits = f"{change:+{spec}}".split(" (")
+        return f"{flat} ({limits}"
     size = change if change.sign > 0 else Interval(-change.estimate, -change.high, -change.low)
-    return f"{direction(change.sign, up, down)} {size:{spec}}".replace(" (", f" {unit} (" if unit else " (")
+    amount, limits = f"{size:{spec}}".split(" (")
+    return f"{direction(change.sign, up, down)} {amount} {unit}".rstrip() + f" ({limits}"
 
 
 def slug(label: str) -> str:

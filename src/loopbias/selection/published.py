@@ -9,7 +9,7 @@ import pandas as pd
 from loopbias import stats
 from loopbias.paths import DATA
 
-__all__ = ["CELL", "LARGE_EFFECT", "MEASURES", "USERS", "cannot_fail", "printed_cells", "printed_numbers"]
+__all__ = ["CELL", "MEASURES", "USERS", "cannot_fail", "printed_cells", "printed_numbers"]
 
 # One comparison of the paper's tables. Some are printed twice.
 CELL = ["dataset", "user", "mode", "condition", "metric"]
@@ -40,7 +40,14 @@ def printed_numbers() -> pd.DataFrame:
 
 @cache
 def printed_cells() -> pd.DataFrame:
-    """Return each comparison of each table, with the paper's `TESTS` and its ``published_shift``."""
+    """Return each comparison of each table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The ``source``, the keys of `CELL`, ``published_mw_p``, ``published_t_p``, ``published_effect_size``,
+        and ``published_shift``: 1 for a significant rise, −1 for a significant fall, and 0 for neither.
+    """
     numbers = _numbers()[_numbers().source.str.startswith("Table") & _numbers().statistic.isin(TESTS)]
     cells = numbers.set_index(["source", *CELL, "statistic"]).value.unstack(sort=False)
     cells = cells.add_prefix("published_").reset_index().rename_axis(columns=None)
@@ -75,7 +82,17 @@ def cells_beside_published(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def cannot_fail(cells: pd.DataFrame) -> pd.Series:
-    """Flag the comparisons of two people whose runs end alike, every one: no test could tell them apart."""
+    """Flag the comparisons of two people whose runs end alike, every one: no test could tell them apart.
+
+    Parameters
+    ----------
+    cells
+        Rows with a ``condition``, and the change's ``ci_low`` and ``ci_high``.
+
+    Returns
+    -------
+    pandas.Series
+    """
     return (cells.condition == TWO_PEOPLE) & (cells.ci_low == 0) & (cells.ci_high == 0)
 
 

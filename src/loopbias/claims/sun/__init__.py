@@ -12,7 +12,6 @@ from loopbias.claims.sun.experiments import (
     seventy_five_percent,
     sizes_are_close,
     systems_end_differently,
-    table_agrees,
 )
 from loopbias.claims.sun.summary import conclusions, evidence
 from loopbias.claims.sun.theory import limit_is_a_mixture, returns_to_the_prior, selection_moves_the_limit
@@ -34,5 +33,4 @@ __all__ = [
     "seventy_five_percent",
     "sizes_are_close",
     "systems_end_differently",
-    "table_agrees",
 ]

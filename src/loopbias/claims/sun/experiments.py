@@ -12,10 +12,8 @@ from loopbias.selection import published
 def agreement(cells: pd.DataFrame) -> str:
     """Count the comparisons that agree with the paper, among those that could fail to."""
     tested = cells.agrees[~published.cannot_fail(cells)]
-    untested = f", and {len(cells) - len(tested)} had identical runs on both sides" * (
-        len(tested) < len(cells)
-    )
-    return f"{tested.sum()} of {len(tested)} comparisons agree{untested}"
+    words, n_untested = f"{tested.sum()} of {len(tested)} comparisons agree", len(cells) - len(tested)
+    return f"{words}, and {n_untested} had identical runs on both sides" if n_untested else words
 
 
 def groups_differ(tests: pd.DataFrame) -> list[bool]:
@@ -23,31 +21,31 @@ def groups_differ(tests: pd.DataFrame) -> list[bool]:
     return list(tests[["reproduced", "friedman_p"]].max(axis=1) < stats.ALPHA)
 
 
+def compare_sizes(cells: pd.DataFrame) -> pd.DataFrame:
+    """Flag each effect size that is ``larger`` than the paper's, and each that is ``close`` to it."""
+    ours, theirs = cells.effect_size, cells.published_effect_size
+    return pd.DataFrame({"larger": ours.abs() > theirs.abs(), "close": (ours - theirs).abs() <= 0.5})
+
+
+def _tally(shifts: pd.Series) -> str:
+    return f"{(shifts > 0).sum()} rises, {(shifts < 0).sum()} falls, {(shifts == 0).sum()} neither"
+
+
 def table_agrees(cells: pd.DataFrame, subject: str) -> Claim:
-    """Judge one of Tables 2–18, comparison by comparison.
-
-    Parameters
-    ----------
-    cells, subject
-        The table's rows from `SunTables.cells`, and what it is about.
-
-    Returns
-    -------
-    Claim
-    """
-    untested, one_for_each_mode = published.cannot_fail(cells), cells["mode"].is_unique
-
-    def pattern(shifts: pd.Series, skipped: pd.Series) -> str:
-        if one_for_each_mode:
-            return "; ".join(cells["mode"] + ": " + shifts.map(shift_words).mask(skipped, "identical runs"))
-        return f"{(shifts > 0).sum()} rises, {(shifts < 0).sum()} falls, {(shifts == 0).sum()} neither"
-
+    """Judge one of Tables 2–18, on `subject`, by each of its rows from `SunTables.cells`."""
+    untested = published.cannot_fail(cells)
+    if cells["mode"].is_unique:
+        theirs = "; ".join(cells["mode"] + ": " + cells.published_shift.map(shift_words))
+        ours = "; ".join(
+            cells["mode"] + ": " + cells.our_shift.map(shift_words).mask(untested, "identical runs")
+        )
+    else:
+        theirs, ours = _tally(cells.published_shift), f"{_tally(cells.our_shift)}; {agreement(cells)}"
     return Claim(
         cells.source.iloc[0],
         subject[0].upper() + subject[1:],
-        published=pattern(cells.published_shift, untested & False),
-        reproduced=pattern(cells.our_shift, untested)
-        + ("" if one_for_each_mode else f"; {agreement(cells)}"),
+        published=theirs,
+        reproduced=ours,
         rule="In every comparison, both paired t-tests are significant at 0.05 with one sign, or neither is."
         + " Identical runs are no test, and do not count." * bool(untested.any()),
         checks=list(cells.agrees[~untested]),
@@ -311,8 +309,8 @@ def sizes_are_close(cells: pd.DataFrame) -> Claim:
     -------
     Claim
     """
-    close = (cells.effect_size - cells.published_effect_size).abs() <= 0.5
-    larger = (cells.effect_size.abs() > cells.published_effect_size.abs())[cells["mode"] == "filter"]
+    sizes = compare_sizes(cells)
+    close, larger = sizes.close, sizes.larger[cells["mode"] == "filter"]
     return Claim(
         "Table 18",
         "The sizes of the effects for the seven other users, with repeats",
