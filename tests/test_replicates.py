@@ -1,5 +1,6 @@
 import io
 import sys
+import threading
 import time
 
 import pytest
@@ -19,6 +20,14 @@ def test_workers_give_the_serial_numbers_in_order(processes):
     serial = [draw(run) for run in range(600)]
     assert list(parallel_map(draw, range(600), jobs=2, processes=processes)) == serial
     assert len(set(serial)) == 600
+
+
+def test_work_on_a_thread_starts_no_more_threads():
+    def others(_):
+        return set(parallel_map(lambda _: threading.get_ident(), range(4), jobs=2)) - {threading.get_ident()}
+
+    assert others(None)
+    assert not any(parallel_map(others, range(4), jobs=2))
 
 
 def test_streams_differ_by_seed_and_by_name():

@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 5
 _AHEAD_PER_WORKER = 256
+_THREAD_NAME = "loopbias-worker"
 
 
 def generator(seed: int, *key: int | str) -> np.random.Generator:
@@ -82,7 +83,7 @@ def _on_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
 
 def _on_threads(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
     # joblib polls for results every 10 ms, which is as long as a whole experiment can take.
-    threads = ThreadPoolExecutor(workers)
+    threads = ThreadPoolExecutor(workers, _THREAD_NAME)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -118,14 +119,15 @@ def parallel_map(
     work, items
         The function and its arguments. Each call draws from its own `generator`.
     jobs
-        The number of workers; see `worker_count`.
+        The number of workers; see `worker_count`. Work on a thread that calls this again gets one.
     processes
         Use processes, for work in plain Python, each with one thread for BLAS and OpenMP. Threads suit
         compiled kernels.
     label
         The text beside the progress bar.
     """
-    workers = min(worker_count(jobs), max(len(items), 1))
+    nested = threading.current_thread().name.startswith(_THREAD_NAME)
+    workers = 1 if nested else min(worker_count(jobs), max(len(items), 1))
     if processes:
         work = partial(_on_one_thread, work)
     spread = _on_processes if processes else _on_threads

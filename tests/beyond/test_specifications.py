@@ -1,6 +1,7 @@
 import pytest
 
 from loopbias.beyond.specifications import curve, influence, run_specifications
+from loopbias.replicates import generator
 from loopbias.report import robustness
 
 CHOICES = {
@@ -18,6 +19,14 @@ def test_an_additive_outcome_is_taken_apart():
     ranked = influence(results)
     assert ranked.index.tolist() == ["Large", "Small"]
     assert ranked.loc["Large"].tolist() == ["up", "down", (20, 20, 20)]
+
+
+def test_threads_give_the_same_table():
+    def outcome(changes, seed):
+        return {"y": generator(seed, changes["a"]).random() + changes["b"]}
+
+    on_threads = run_specifications(CHOICES, outcome, range(5), jobs=3)
+    assert on_threads.equals(run_specifications(CHOICES, outcome, range(5)))
 
 
 def test_the_figure_and_its_words_follow_the_results():

@@ -10,7 +10,7 @@ from loopbias import report, selection
 from loopbias.errors import InputError
 from loopbias.report import selection as show
 from loopbias.selection import READINGS, Settings, Source, published, replication
-from loopbias.selection.agreement import Replication, _ShowsEachOnce, count_agreement
+from loopbias.selection.agreement import Replication, _IgnoredLeave, count_agreement
 
 
 def test_the_ground_truth_is_as_accurate_as_theory_says():
@@ -55,13 +55,29 @@ def test_a_like_rule_that_a_user_cannot_meet_is_left_out():
 
 @pytest.mark.parametrize("mode", ["filter", "active"])
 def test_dropping_ignored_items(mode):
-    def runs(p_action, policy):
-        settings = Settings(mode=mode, p_action=p_action, n_steps=30)
-        return selection.simulate(selection.synthetic(), settings, n_runs=2, policy=policy).query("step > 0")
+    def runs(p_action, kind, **options):
+        settings = kind(mode=mode, p_action=p_action, n_steps=30)
+        return selection.simulate(selection.synthetic(), settings, n_runs=2, **options).query("step > 0")
 
-    assert list(runs(1, _ShowsEachOnce(mode)).gini) == pytest.approx(list(runs(1, None).gini))
-    assert list(runs(0.5, _ShowsEachOnce(mode)).distinct_shown) == [30, 30]
-    assert runs(0.5, None).distinct_shown.max() < 30
+    assert runs(1, _IgnoredLeave).equals(runs(1, Settings))
+    assert list(runs(0.5, _IgnoredLeave).distinct_shown) == [30, 30]
+    assert runs(0.5, Settings).distinct_shown.max() < 30
+    in_python = runs(0.5, _IgnoredLeave, user=lambda features, liked, rng: (np.ones_like(liked), liked))
+    assert in_python.equals(runs(0.5, _IgnoredLeave))
+
+
+def test_the_study_over_seeds_does_not_depend_on_the_workers(monkeypatch):
+    def tables(jobs):
+        monkeypatch.setenv("LOOPBIAS_JOBS", jobs)
+        study = Replication(Source(), Settings(n_steps=5), {"published": READINGS["published"]}, 2)
+        return study.over_seeds([0, 1]), study.runs()
+
+    (comparisons, runs), in_parallel = tables("1"), tables("2")
+    assert comparisons.equals(in_parallel[0])
+    assert runs.equals(in_parallel[1])
+    rows = runs.query("dataset == 'synthetic_2d' and seed == 1 and mode == 'active' and p_action == 0.5")
+    settings = Settings(n_steps=5, mode="active", p_action=0.5)
+    assert list(rows.gini) == list(selection.simulate(Source().items(1), settings, n_runs=2, seed=1).gini)
 
 
 def test_the_chapters_and_the_study_over_seeds_agree_on_their_seed():

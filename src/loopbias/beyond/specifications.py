@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from loopbias import stats
+from loopbias.replicates import parallel_map
 
 __all__ = ["curve", "influence", "run_specifications"]
 
@@ -15,7 +16,11 @@ Choices = Mapping[str, Mapping[str, Mapping[str, Any]]]
 
 
 def run_specifications(
-    choices: Choices, outcome: Callable[[dict[str, Any], int], Mapping[str, float]], seeds: Sequence[int]
+    choices: Choices,
+    outcome: Callable[[dict[str, Any], int], Mapping[str, float]],
+    seeds: Sequence[int],
+    *,
+    jobs: int | None = 1,
 ) -> pd.DataFrame:
     """Run an experiment under every combination of some choices, with each seed.
 
@@ -27,17 +32,24 @@ def run_specifications(
         ``outcome(changes, seed)`` runs one combination, and returns its results by name.
     seeds
         The seeds.
+    jobs
+        How many threads call `outcome`, or ``None`` for one on each core. For many small experiments
+        with the built-in models, that is faster than sharing out the runs of each.
 
     Returns
     -------
     pandas.DataFrame
         A column for each result, indexed by the choices and ``seed``.
     """
-    rows = {}
-    for seed, options in product(seeds, product(*choices.values())):
+
+    def run(row: tuple[Any, ...]) -> Mapping[str, float]:
+        *options, seed = row
         changes = [choice[option] for choice, option in zip(choices.values(), options, strict=True)]
-        rows[*options, seed] = outcome({key: value for part in changes for key, value in part.items()}, seed)
-    return pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=[*choices, "seed"]))
+        return outcome({key: value for part in changes for key, value in part.items()}, seed)
+
+    rows = list(dict.fromkeys((*options, seed) for seed in seeds for options in product(*choices.values())))
+    results = list(parallel_map(run, rows, jobs=jobs, label="Combinations"))
+    return pd.DataFrame(results, pd.MultiIndex.from_tuples(rows, names=[*choices, "seed"]))
 
 
 def curve(results: pd.Series) -> pd.DataFrame:

@@ -59,19 +59,21 @@ def estimate(
             values = statistics(_measures(mean)).reshape(-1, _RESAMPLES + 1)
             found[name].append((values[:, 0].copy(), values[:, 1:].std(axis=1, ddof=1)))
 
-    frames = {}
-    for name, parts in found.items():
-        value, error = np.hstack(parts).round(_DECIMALS) + 0.0
-        half_width = scipy.special.stdtrit(n_batches[name] - 1, 0.975) * error
-        t = np.divide(np.abs(value), error, out=np.where(value == 0, 0, np.inf), where=error > 0)
-        frames[name] = labels.assign(
-            estimate=value,
-            half_width=half_width,
-            ci_low=value - half_width,
-            ci_high=value + half_width,
-            p=2 * scipy.special.stdtr(n_batches[name] - 1, -t),
-        )
-    return pd.concat(frames, names=["landscape"]).reset_index("landscape").reset_index(drop=True)
+    value, error = np.hstack([part for parts in found.values() for part in parts]).round(_DECIMALS) + 0.0
+    freedom = np.array(list(n_batches.values())) - 1
+    half_width = scipy.special.stdtrit(freedom, 0.975).repeat(len(labels)) * error
+    t = np.divide(np.abs(value), error, out=np.where(value == 0, 0, np.inf), where=error > 0)
+    return pd.DataFrame(
+        {
+            "landscape": np.repeat(list(found), len(labels)),
+            **{name: np.tile(column, len(found)) for name, column in labels.items()},
+            "estimate": value,
+            "half_width": half_width,
+            "ci_low": value - half_width,
+            "ci_high": value + half_width,
+            "p": 2 * scipy.special.stdtr(freedom.repeat(len(labels)), -t),
+        }
+    )
 
 
 def _with_difference(measures: Floats) -> Floats:

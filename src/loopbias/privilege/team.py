@@ -1,11 +1,11 @@
 """One team's search: move, score, learn and update influence (Eqs 1 to 3 of Smith et al.)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from loopbias.compiled import kernel
+from loopbias.compiled import kernel, kernel_step
 from loopbias.privilege.chance import (
     ETA,
     FEATURES,
@@ -48,11 +48,7 @@ def empty_history(rules: Rules) -> History:
     return History(np.empty(shape, np.int64), np.full(shape, START, np.int64), *floats)
 
 
-# The kernels take arrays out of their tuples once and index them in full. Inside a loop, each tuple
-# access or slice costs an atomic reference count, which is dearer than the arithmetic.
-
-
-@kernel
+@kernel_step
 def softmax_choice(scores: Floats, count: int, sharpness: float, uniform: float) -> int:
     """Pick among the first `count` scores, overwriting them, in proportion to exp(sharpness × score)."""
     best, total = scores[0], 0.0
@@ -67,7 +63,7 @@ def softmax_choice(scores: Floats, count: int, sharpness: float, uniform: float)
     return choice
 
 
-@kernel
+@kernel_step
 def whom_to_imitate(influence: Floats, sharpness: float, uniform: float, scratch: Floats) -> int:
     """Pick an agent by Eq 2 from one row of A, or uniformly if the row sums to zero."""
     total = influence.sum()
@@ -76,7 +72,7 @@ def whom_to_imitate(influence: Floats, sharpness: float, uniform: float, scratch
     return softmax_choice(scratch, influence.size, sharpness, uniform)
 
 
-@kernel
+@kernel_step
 def climb(
     heights: NDArray[np.float32], width: int, cell: int, sharpness: float, uniform: float, scratch: Floats
 ) -> int:
@@ -90,7 +86,7 @@ def climb(
     return cell + (k // 3 - 1) * width + k % 3 - 1
 
 
-@kernel
+@kernel_step
 def _move(
     rules: Rules, landscape: Landscape, luck: Luck, run: History, arm: int, t: int, scratch: Floats
 ) -> None:
@@ -114,7 +110,7 @@ def _move(
         moves[arm, t, i] = move
 
 
-@kernel
+@kernel_step
 def _score(rules: Rules, landscape: Landscape, run: History, arm: int, t: int, memory: float) -> None:
     """Update the discounted mean rewards; `memory` is the sum of the discounts so far."""
     for i in range(rules.n_agents):
@@ -123,23 +119,23 @@ def _score(rules: Rules, landscape: Landscape, run: History, arm: int, t: int, m
         run.rewards[arm, t, i] = before + (fitness - before) / memory
 
 
-@kernel
+@kernel_step
 def _four(array: Floats, index: tuple[int, ...]) -> Four:
     """Read a weight or feature vector as a tuple, which can stay in registers."""
     return array[(*index, 0)], array[(*index, 1)], array[(*index, 2)], array[(*index, 3)]
 
 
-@kernel
+@kernel_step
 def _dot(a: Four, b: Four) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
 
 
-@kernel
+@kernel_step
 def _plus(a: Four, factor: float, b: Four) -> Four:
     return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2], a[3] + factor * b[3]
 
 
-@kernel
+@kernel_step
 def _learn(rules: Rules, luck: Luck, run: History, arm: int, t: int) -> None:
     """Take each agent's step of Eq 1, on its team and on any mentor."""
     features, mentors, rewards, weights = luck.features, luck.mentors, run.rewards, run.weights
@@ -163,7 +159,7 @@ def _learn(rules: Rules, luck: Luck, run: History, arm: int, t: int) -> None:
             weights[arm, t, i, k] = new[k]
 
 
-@kernel
+@kernel_step
 def _update_influence(rules: Rules, luck: Luck, run: History, arm: int, t: int) -> None:
     """Set A to W Fᵀ at the start, and add β W Fᵀ from then on."""
     features, weights, influence = luck.features, run.weights, run.influence
@@ -176,44 +172,65 @@ def _update_influence(rules: Rules, luck: Luck, run: History, arm: int, t: int) 
             influence[arm, t, i, j] = before + rate * _dot(own, _four(features, (j,)))
 
 
-@kernel
-def _tally(rules: Rules, landscape: Landscape, luck: Luck, run: History, totals: Floats) -> None:
+@kernel_step
+def _tally(
+    rules: Rules, landscape: Landscape, luck: Luck, run: History, arm: int, t: int, totals: Floats
+) -> None:
     """Add the team's means, and whether its leader has low privilege, to `totals`."""
-    n_agents, each = rules.n_agents, 1 / rules.n_agents
-    for arm in range(len(ARMS)):
-        for t in range(rules.n_steps + 1):
-            leader, most = 0, -np.inf
-            for j in range(n_agents):
-                for k in range(N_FEATURES):
-                    totals[t, arm, k] += each * run.weights[arm, t, j, k]
-                totals[t, arm, FITNESS] += each * landscape.heights[run.cells[arm, t, j]]
-                totals[t, arm, LOW_AGENTS] += each * (luck.features[j, RHO] < LOW_PRIVILEGE)
-                received = 0.0
-                for i in range(n_agents):
-                    received += run.influence[arm, t, i, j]
-                if received > most:
-                    leader, most = j, received
-            totals[t, arm, LOW_LEADERS] += luck.features[leader, RHO] < LOW_PRIVILEGE
+    each, leader, most = 1 / rules.n_agents, 0, -np.inf
+    weights, fitness, low = _four(totals, ()), totals[FITNESS], totals[LOW_AGENTS]
+    for j in range(rules.n_agents):
+        weights = _plus(weights, each, _four(run.weights, (arm, t, j)))
+        fitness += each * landscape.heights[run.cells[arm, t, j]]
+        low += each * (luck.features[j, RHO] < LOW_PRIVILEGE)
+        received = 0.0
+        for i in range(rules.n_agents):
+            received += run.influence[arm, t, i, j]
+        if received > most:
+            leader, most = j, received
+    totals[0], totals[1], totals[2], totals[3] = weights
+    totals[FITNESS], totals[LOW_AGENTS] = fitness, low
+    totals[LOW_LEADERS] += luck.features[leader, RHO] < LOW_PRIVILEGE
+
+
+@kernel_step
+def _copy_control(states: Any, t: int) -> None:
+    control, mentored = states[CONTROL, t].flat, states[MENTORS, t].flat
+    for k in range(len(control)):
+        mentored[k] = control[k]
 
 
 @kernel
 def play(rules: Rules, landscape: Landscape, rng: np.random.Generator, run: History, totals: Floats) -> Luck:
-    """Play one team without mentors and then with them, filling `run` and adding to `totals`."""
+    """Play one team without mentors and with them, filling `run` and adding to `totals`."""
     luck = draw_luck(rules, landscape, rng)
-    scratch = np.empty(max(rules.n_agents, 9))
-    for arm in range(len(ARMS)):
-        for i in range(rules.n_agents):
-            run.cells[arm, 0, i] = luck.starts[i]
-            for k in range(N_FEATURES):
-                run.weights[arm, 0, i, k] = luck.weights[i, k]
-        memory = 0.0
-        for t in range(rules.n_steps + 1):
-            memory = 1 + rules.discount * memory
-            if t:
-                _move(rules, landscape, luck, run, arm, t, scratch)
-            _score(rules, landscape, run, arm, t, memory)
-            if t:
-                _learn(rules, luck, run, arm, t)
-            _update_influence(rules, luck, run, arm, t)
-    _tally(rules, landscape, luck, run, totals)
+    _play(rules, landscape, luck, run, totals, np.empty(max(rules.n_agents, 9)))
     return luck
+
+
+@kernel_step
+def _play(
+    rules: Rules, landscape: Landscape, luck: Luck, run: History, totals: Floats, scratch: Floats
+) -> None:
+    for i in range(rules.n_agents):
+        run.cells[CONTROL, 0, i] = luck.starts[i]
+        for k in range(N_FEATURES):
+            run.weights[CONTROL, 0, i, k] = luck.weights[i, k]
+    memory = 0.0
+    for t in range(rules.n_steps + 1):
+        memory = 1 + rules.discount * memory
+        for arm in range(len(ARMS)):
+            if arm == MENTORS and t <= rules.mentor_start:  # Until mentors arrive, the arms are the same.
+                _copy_control(run.cells, t)
+                _copy_control(run.moves, t)
+                _copy_control(run.rewards, t)
+                _copy_control(run.weights, t)
+                _copy_control(run.influence, t)
+            else:
+                if t:
+                    _move(rules, landscape, luck, run, arm, t, scratch)
+                _score(rules, landscape, run, arm, t, memory)
+                if t:
+                    _learn(rules, luck, run, arm, t)
+                _update_influence(rules, luck, run, arm, t)
+            _tally(rules, landscape, luck, run, arm, t, totals[t, arm])

@@ -13,13 +13,12 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from loopbias.report.export import export_figure, export_table
+from loopbias.report.style import DPI
 from loopbias.report.words import number, slug
 from loopbias.support.csvfile import write_csv
 
 Formats = Mapping[Any, str | Callable[[Any], str]] | str | None
 Labels = str | Sequence[str]
-
-_DPI = 150
 
 
 class Link(str):
@@ -186,7 +185,12 @@ def show_caption(caption: str, numbers: pd.DataFrame | None, formats: Formats, l
 def png(drawing: Figure) -> str:
     """Return a figure as a base64 PNG."""
     image = io.BytesIO()
-    drawing.savefig(image, format="png", dpi=_DPI, metadata={"Software": None})
+    # With a layout still to work out, savefig would draw everything twice.
+    if layout := drawing.get_layout_engine():
+        layout.execute(drawing)
+    drawing.set_layout_engine(None)
+    drawing.savefig(image, format="png", dpi=DPI, metadata={"Software": None})
+    drawing.set_layout_engine(layout)
     return base64.b64encode(image.getvalue()).decode()
 
 

@@ -45,12 +45,17 @@ COLOURS = {
 }
 
 WIDTH_INCHES = 7.6
+DPI = 150
 
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
     "axes.titlesize": 10.5,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    # Ticks show whole values, so that no offset stands above a panel, and titles need no moving.
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-9, 10),
+    "axes.titley": 1.0,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#555555",
@@ -69,7 +74,7 @@ _STYLE: dict[Any, Any] = {
 def panels(rows: int = 1, columns: int = 1, *, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
     """Return a page-wide figure, `height` inches tall, and its axes. Options go to ``subplots``."""
     mpl.rcParams.update(_STYLE)
-    figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+    figure = Figure(figsize=(WIDTH_INCHES, height), dpi=DPI, layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
 
 

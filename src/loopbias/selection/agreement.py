@@ -1,23 +1,22 @@
 """Every comparison of the paper over several seeds, and the causes of those that disagree."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from loopbias import stats
+from loopbias.replicates import parallel_map
 from loopbias.selection import published
-from loopbias.selection.datasets import (
-    movielens_user,
-)
+from loopbias.selection.datasets import Dataset, movielens_user
 from loopbias.selection.experiment import simulate
 from loopbias.selection.replication import in_dimensions
 from loopbias.selection.settings import Settings
 from loopbias.selection.source import Source
-from loopbias.support.arrays import Floats, Integers
-from loopbias.support.progress import progress_bar
+from loopbias.support.arrays import Floats
 
 __all__ = ["Replication", "count_agreement"]
 
@@ -32,25 +31,10 @@ _EVEN_START, _SHOWN_ONCE = "The assumed start", "Showing ignored items again"
 _CONFIRMING_SEEDS = 3
 
 
-class _ShowsEachOnce:
-    """Filtering or active learning, with lists of one, that never shows an ignored item again."""
+class _IgnoredLeave(Settings):
+    """Settings under which an ignored item is never shown again."""
 
-    def __init__(self, mode: str) -> None:
-        self._mode, self._seen, self._last = mode, np.zeros(0, bool), 0
-
-    def __call__(self, t: int, features: Floats, log_odds: Floats, rng: np.random.Generator) -> Integers:
-        if t == 0:
-            self._seen = np.zeros(len(features), bool)
-        elif len(features) < len(self._seen):  # The last item was labelled, and left the pool.
-            self._seen = np.delete(self._seen, self._last)
-        fresh = np.flatnonzero(~self._seen)
-        if not len(fresh):
-            return fresh
-        scores = log_odds[fresh] if self._mode == "filter" else -np.abs(log_odds[fresh])
-        best = fresh[scores == scores.max()]
-        self._last = int(best[rng.integers(len(best))])
-        self._seen[self._last] = True
-        return np.array([self._last])
+    ignored_stay: ClassVar[bool] = False
 
 
 class Replication:
@@ -70,34 +54,43 @@ class Replication:
         self, source: Source, settings: Settings, readings: Mapping[str, Settings], n_runs: int
     ) -> None:
         self._source, self._settings, self._readings, self._n_runs = source, settings, readings, n_runs
-        self._films = cache(movielens_user)
-        self._runs: dict[tuple[str, str, Settings, int, bool], pd.DataFrame] = {}
+        self._films, self._items = cache(movielens_user), cache(self._make_items)
+        self._runs: dict[int, dict[tuple[str, str, Settings], pd.DataFrame]] = defaultdict(dict)  # By seed.
 
-    def _ends(self, cell: Any, settings: Settings, seed: int, once: bool = False) -> Floats:
+    def _make_items(self, dataset: str, seed: int) -> Dataset:
+        return (
+            self._source.items(seed) if dataset == "synthetic_2d" else in_dimensions(self._source, 10, seed)
+        )
+
+    def _ends(self, cell: Any, settings: Settings, seed: int) -> Floats:
         """Return the cell's measure in each run, before the loop and after it."""
-        if (key := (cell.dataset, cell.user, settings, seed, once)) not in self._runs:
-            if cell.user:
-                items = self._films(int(cell.user), settings.replace(mode="filter"))
-            elif cell.dataset == "synthetic_2d":
-                items = self._source.items(seed)
-            else:
-                items = in_dimensions(self._source, 10, seed)
-            own = {
-                "classifier": self._source.learner(),
-                "policy": _ShowsEachOnce(settings.mode) if once else None,
-            }
-            self._runs[key] = simulate(items, settings, n_runs=self._n_runs, seed=seed, **own)
-        return self._runs[key][cell.metric].to_numpy().reshape(-1, 2).T
+        done, key = self._runs[seed], (cell.dataset, cell.user, settings)
+        if key not in done:
+            items = (
+                self._films(int(cell.user), settings.replace(mode="filter"))
+                if cell.user
+                else self._items(cell.dataset, seed)
+            )
+            learner = self._source.learner()
+            done[key] = simulate(items, settings, n_runs=self._n_runs, seed=seed, classifier=learner)
+        return done[key][cell.metric].to_numpy().reshape(-1, 2).T
 
     def runs(self) -> pd.DataFrame:
         """Return every run so far, with its data set, user, seed and the settings that were varied."""
         varied = {"p_action", "action_ratio", "repeats", "initial_liked", "initial_disliked"}
-        return pd.concat(
-            runs.assign(dataset=dataset, user=user, seed=seed, **settings.model_dump(include=varied)).assign(
-                mode=settings.mode, ignored_leave=once
-            )
-            for (dataset, user, settings, seed, once), runs in self._runs.items()
-        )
+        tables, labels = [], []
+        for seed, done in sorted(self._runs.items()):
+            for (dataset, user, settings), runs in done.items():
+                tables.append(runs)
+                label = {
+                    "dataset": dataset,
+                    "user": user,
+                    "seed": seed,
+                    **settings.model_dump(include=varied),
+                }
+                labels.append(label | {"ignored_leave": not settings.ignored_stay})
+        by_row = pd.DataFrame(labels).take(np.arange(len(labels)).repeat(2 * self._n_runs))
+        return pd.concat(tables, ignore_index=True).join(by_row.reset_index(drop=True))
 
     def _compare(self, cell: Any, reading: str, seed: int, what_if: str = "") -> dict[str, Any]:
         plain = (self._readings[reading] if cell.user else self._settings).replace(mode=cell.mode)
@@ -105,7 +98,9 @@ class Replication:
             half = (plain.initial_liked + plain.initial_disliked) // 2
             plain = plain.replace(initial_liked=half, initial_disliked=half)
         settings = plain.replace(**_PEOPLE[cell.condition])
-        before, after = self._ends(cell, settings, seed, what_if == _SHOWN_ONCE)
+        if what_if == _SHOWN_ONCE:
+            settings = _IgnoredLeave(**dict(settings))
+        before, after = self._ends(cell, settings, seed)
         if cell.condition == published.TWO_PEOPLE:
             _, before = self._ends(cell, plain, seed)
         # The interval leaves out zero exactly when the paired t-test is significant.
@@ -131,23 +126,23 @@ class Replication:
             ``effect_size`` and ``our_shift``, and whether it ``agrees``.
         """
         cells = published.printed_cells().drop_duplicates(published.CELL)
-        rounds, tables = [(reading, seed) for seed in seeds for reading in self._readings], []
-        with progress_bar("Seeds and readings", len(rounds)) as advance:
-            for reading, seed in rounds:
-                ours = pd.DataFrame(
-                    [self._compare(cell, reading, seed) for cell in cells.itertuples()], cells.index
-                )
-                tables.append(cells.join(ours).assign(reading=reading, seed=seed))
-                advance()
-        return pd.concat(tables, ignore_index=True)
+
+        def under(seed: int) -> pd.DataFrame:
+            tables = []
+            for reading in self._readings:
+                ours = [self._compare(cell, reading, seed) for cell in cells.itertuples()]
+                tables.append(cells.join(pd.DataFrame(ours, cells.index)).assign(reading=reading, seed=seed))
+            return pd.concat(tables)
+
+        # Threads suit the compiled model only. Any other shares out its own runs.
+        jobs = None if self._source.learner() is None else 1
+        return pd.concat(parallel_map(under, list(seeds), jobs=jobs, label="Seeds"), ignore_index=True)
 
     def _what_if(self, cell: Any) -> str:
         """Return the choice of ours that may explain a disagreement, if there is one to try."""
         if cell.user:
             return _EVEN_START
-        plain = self._settings.model_dump(include={"form", "epsilon", "list_length", "weighting"})
-        as_in_the_paper = plain.items() <= Settings().model_dump().items()
-        return _SHOWN_ONCE if _PEOPLE[cell.condition] and cell.mode != "random" and as_in_the_paper else ""
+        return _SHOWN_ONCE if _PEOPLE[cell.condition] and cell.mode != "random" else ""
 
     def _cause(self, cell: Any, seeds: pd.DataFrame) -> tuple[str, str]:
         if seeds.agrees.mean() >= 0.5:

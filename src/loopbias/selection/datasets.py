@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -268,13 +268,18 @@ def _likes(user: int, settings: Settings) -> Integers:
     return (ratings > above).to_numpy(dtype=np.int64)
 
 
+@lru_cache(32)
+def _genre_components(user: int, least_in_genre: int, kept: float) -> Floats:
+    return principal_components(rated_genres(user, least_in_genre)[1].to_numpy(), kept)
+
+
 def _movies(user: int, settings: Settings, least_in_genre: int) -> Dataset:
     labels, (_, flags) = _likes(user, settings), rated_genres(user, least_in_genre)
     if flags.empty or labels.min() == labels.max():
         raise InputError(
             f"User {user} has no genre with {least_in_genre} movies, or only one class of rating."
         )
-    return Dataset(principal_components(flags.to_numpy(), settings.components), labels, _PAPER_TEST)
+    return Dataset(_genre_components(user, least_in_genre, settings.components), labels, _PAPER_TEST)
 
 
 def movielens_user(user: int = 547, settings: Settings = READINGS["published"]) -> Dataset:

@@ -192,7 +192,7 @@ def _python_run(
         if person and len(items):
             labelled, answers = person.answer(rows[items])
             weights *= labelled
-        pool.available[items] = rule.repeats | (weights == 0)
+        pool.available[items] = np.where(weights > 0, rule.repeats, rule.ignored_stay)
         changed = False
         for row, label, weight in zip(rows[items], answers, weights, strict=True):
             if weight > 0 and rule.mode != Mode.FROZEN:
@@ -230,6 +230,7 @@ def _plan(
         settings.action_probabilities,
         settings.repeats,
         settings.weighting,
+        settings.ignored_stay,
     )
     density = np.empty((len(liked), 0))
     if mode == Mode.DENSITY and splits.pool.size:

@@ -43,7 +43,9 @@ def learn(moments: Moments, item: Floats, label: int, weights: Floats) -> None:
 def predict(moments: Moments, model: int, columns: Floats, log_odds: Floats) -> None:
     """Fill `log_odds` with log p(liked) / p(disliked), for items given as `columns`."""
     weight, mean, squares = moments.weight[model], moments.mean[model], moments.squares[model]
-    log_odds[:] = np.log(weight[1] / weight[0])
+    prior = np.log(weight[1] / weight[0])
+    for i in range(len(log_odds)):  # Numba's `log_odds[:] = prior` is slower.
+        log_odds[i] = prior
     widest = 0.0
     for spread in squares[_BOTH_CLASSES]:
         widest = max(widest, spread)

@@ -14,8 +14,6 @@ from loopbias.selection import published
 from loopbias.selection.datasets import (
     Dataset,
     Fitted,
-    Split,
-    check_sizes,
     draw_split,
     movielens_to_fit,
     movielens_user,
@@ -29,7 +27,6 @@ from loopbias.support.arrays import Floats, Integers
 
 __all__ = [
     "first_models",
-    "first_split",
     "ground_truth",
     "in_dimensions",
     "items_shown",
@@ -85,12 +82,6 @@ def in_dimensions(source: Source, n: int, seed: int) -> Dataset:
     items = source.items(seed)
     noise = generator(seed, "noise", n).standard_normal((len(items.labels), n))
     return replace(items, features=np.hstack([items.features, noise])[:, :n])
-
-
-def first_split(items: Dataset, settings: Settings, seed: int, run: int = 0) -> Split:
-    """Return `draw_split`, or refuse a first training set that the items cannot supply."""
-    check_sizes(items, settings)
-    return draw_split(items, settings, seed, run)
 
 
 def first_models(

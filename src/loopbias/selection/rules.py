@@ -37,6 +37,7 @@ class Rule(NamedTuple):
     p_action: tuple[float, float]
     repeats: bool
     weighting: bool
+    ignored_stay: bool = True
 
 
 class Pool(NamedTuple):
@@ -211,7 +212,8 @@ def show_list(pool: Pool, rule: Rule, shown: Shown, step: int, draws: Floats) ->
             weight = min(MAX_WEIGHT, 1 / ((n_available - place) * chance))
             shown.weights[step, place] = weight if rule.weighting else 1.0
     for place in range(n_places):
-        pool.available[shown.items[step, place]] = rule.repeats or shown.weights[step, place] == 0
+        labelled = shown.weights[step, place] > 0
+        pool.available[shown.items[step, place]] = rule.repeats if labelled else rule.ignored_stay
     return DRAWS_PER_PLACE * n_places
 
 

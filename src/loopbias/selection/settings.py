@@ -1,6 +1,6 @@
 """The choices that define one experiment of Sun et al., and the paper's two readings."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -61,6 +61,7 @@ class Settings(FrozenSettings):
     delta: Probability = 0.5
     like_above: Number | None = None
     components: Positive = 11
+    ignored_stay: ClassVar[bool] = True  # No setting: only the search for causes of disagreement varies it.
 
     @model_validator(mode="after")
     def _check(self) -> Self:
