@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from loopbias import stats
 from loopbias.audit import answer, tables
 from loopbias.audit.arms import arms
 from loopbias.audit.evidence import Evidence
@@ -60,6 +61,18 @@ def test_the_first_sentence_says_what_was_found(shifts, verdict, ending):
     result = made_up(*shifts)
     assert answer.verdict(result.findings) == verdict
     assert ending in answer.paragraphs(result)[0][0]
+
+
+def test_an_interval_over_users_is_the_wider_of_scipys_bootstrap_and_students():
+    evidence, labels = Evidence(ARMS, 300, 2, 7), np.arange(80) % 2
+    for position, level in enumerate(generator(0).exponential(size=300) ** 3):
+        by_arm = dict.fromkeys(ARMS, np.full((2, len(METRICS), len(PROGRESS)), level))
+        evidence.add(position, User("", 0, labels, labels, labels, 4, 1, 1), by_arm)
+    means = evidence.means("filter", "gini")
+    resampled = stats.bootstrap_interval(means, generator(7, "bootstrap"), 0.9)
+    student = stats.mean_interval(means, 0.9)
+    assert student.low < resampled.low and student.high < resampled.high
+    assert evidence.pooled("filter", "gini", level=0.9) == pytest.approx((*student[:2], resampled.high))
 
 
 def test_wide_intervals_are_no_all_clear():

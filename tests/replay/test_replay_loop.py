@@ -117,7 +117,7 @@ def test_no_fit_gets_a_held_out_like_and_the_control_gets_as_many_as_the_loop():
     loop, control = np.array(fits[1::2]), np.array(fits[2::2])
     for remedy in ("random places", "popularity discount", "exposure cap"):
         list(run.remedied(remedy))
-    assert len(fits) == 7 + 3 * 4
+    assert len(fits) == 7 + 3 * 3
     assert not (np.array(fits) & ~(parts.known + parts.discoverable).toarray()).any()
     assert (np.array(fits) >= parts.known.toarray()).all()
     assert (loop.sum(axis=2) == control.sum(axis=2)).all()

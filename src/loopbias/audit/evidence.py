@@ -30,7 +30,10 @@ class Evidence:
         weights = np.array([[each.get(name, 0.0) for name in arms] for each in signs.values()])
         is_shuffled = np.array([arm.shuffled for arm in arms.values()])
         self._weights = weights * ~is_shuffled, weights * is_shuffled
-        self._n_runs, self._seed = n_runs, seed
+        self._n_runs = n_runs
+        # Every interval takes the same resamples of the users, so they are drawn once: 2,000, in batches.
+        rng, compact = generator(seed, "bootstrap"), np.min_scalar_type(n_users)
+        self._resamples = [rng.integers(n_users, size=(100, n_users)).astype(compact) for _ in range(20)]
         self._means = np.empty((n_users, len(self.modes), len(METRICS), CHANGE + 1))
         self._errors = np.empty_like(self._means, dtype=np.float32)
 
@@ -77,10 +80,11 @@ class Evidence:
         if len(means) < MIN_USERS_TO_RESAMPLE:
             margin = float(stats.t_margin(np.sqrt((errors**2).sum()) / len(means), self._n_runs, level))
             return Interval(mean, mean - margin, mean + margin)
-        resampled = stats.bootstrap_interval(means, generator(self._seed, "bootstrap"), level)
+        resampled = np.concatenate([means.take(users).mean(axis=1) for users in self._resamples])
+        low, high = map(float, np.quantile(resampled, [(1 - level) / 2, (1 + level) / 2]))
         # With a few dozen users the bootstrap alone is too narrow.
         student = stats.mean_interval(means, level)
-        return Interval(mean, min(resampled.low, student.low), max(resampled.high, student.high))
+        return Interval(mean, min(low, student.low), max(high, student.high))
 
     def skilled(self) -> np.ndarray:
         """Tell for which users the AUC beats chance, at a false discovery rate of 2.5% among them."""

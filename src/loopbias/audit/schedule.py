@@ -70,7 +70,7 @@ def outcomes(
     jobs = [job for user in users for job in _jobs(design, user, features[user.code], n_runs)]
     # On matrices this small, the numerical libraries' own threads only wait for each other.
     with threadpool_limits(1):
-        seconds = _seconds(design, jobs)
+        seconds = 0 if quiet and workers == 1 else _seconds(design, jobs)
         if seconds < _LONG_SECONDS:
             workers = 1
         elif not quiet:

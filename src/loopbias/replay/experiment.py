@@ -2,7 +2,8 @@
 
 import sys
 import time
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -49,14 +50,14 @@ def _start(likes: Likes, recommender: Any, settings: Settings, seed: int, run: i
 def _seconds_for_a_round(trial: Run) -> float:
     """Time a fit and some scores, which also finds a broken model before the long work."""
     started = time.perf_counter()
-    model = trial.fit(trial.split.known)
+    model = trial.initial()
     fitted = time.perf_counter()
     model.scores(trial.lists.blocks[0])
     # Later fits have more data, and choosing the lists takes a few times as long as scoring them.
     return 1.3 * (fitted - started) + 3 * len(trial.lists.blocks) * (time.perf_counter() - fitted)
 
 
-def _piece(start: Any, piece: tuple[int, str | None]) -> list[Measured]:
+def _piece(start: Callable[[int], Run], piece: tuple[int, str | None]) -> list[Measured]:
     run, remedy = piece
     return list(start(run).remedied(remedy) if remedy else start(run).arms())
 
@@ -119,8 +120,11 @@ def run(
     if jobs is None:
         workers = min(workers, max(_LIKES_IN_ALL_WORKERS // likes.matrix.nnz, 2))
 
-    start = partial(_start, likes, recommender, settings, seed)
-    pieces = [(run, remedy) for remedy in (None, *REMEDIES * settings.remedies) for run in range(n_runs)]
+    own = recommender not in recommenders.NAMES
+    start: Callable[[int], Run] = partial(_start, likes, recommender, settings, seed)
+    if not own:  # On threads, the pieces of a run share its split and its first model.
+        start = lru_cache(maxsize=1)(start)
+    pieces = [(run, remedy) for run in range(n_runs) for remedy in (None, *REMEDIES * settings.remedies)]
     rows = []
     exposure: dict[str, list[Any]] = {arm: [] for arm in ARMS}
     with threadpool_limits(1):  # On matrices this thin, the numerical libraries' threads only wait.
@@ -128,7 +132,6 @@ def run(
         if (seconds := seconds / min(workers, len(pieces))) > _ANNOUNCE_SECONDS and not quiet:
             hint = " For a quicker look, lower --runs or --max-users, or add --no-remedies." * (seconds > 100)
             print(f"Replaying {likes.matrix.nnz:,} likes: about {duration(seconds)}.{hint}", file=sys.stderr)
-        own = recommender not in recommenders.NAMES
         results = parallel_map(partial(_piece, start), pieces, jobs=workers, processes=own, label="Replaying")
         for (run, _), measured in zip(pieces, results, strict=True):
             for mode, step, metrics, counts in measured:

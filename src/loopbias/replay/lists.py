@@ -16,7 +16,7 @@ REMEDIES = RANDOM_PLACES, POPULARITY_DISCOUNT, EXPOSURE_CAP = (
     "exposure cap",
 )
 SHORTLIST = 5  # The discount reorders this many times the length of a list.
-_SCORES_IN_A_BLOCK = 1_000_000
+_SCORES_IN_A_BLOCK = 200_000  # Larger blocks leave the cache, and cost fresh pages of memory each time.
 
 
 class Lists:
@@ -26,7 +26,7 @@ class Lists:
         self._settings = settings
         self._user_keys, self._item_keys = tie_keys(shape[0], rng), tie_keys(shape[1], rng)
         # Under a cap the first users choose first, so their order is random too.
-        n_blocks = ceil(shape[0] / max(_SCORES_IN_A_BLOCK // shape[1], 16))
+        n_blocks = ceil(shape[0] / max(_SCORES_IN_A_BLOCK // shape[1], 32))
         self.blocks = np.array_split(rng.permutation(shape[0]), n_blocks)
 
     def choose(self, model: Fitted, barred: csr_array, count: int, remedy: str | None = None) -> csr_array:

@@ -42,6 +42,7 @@ class Run:
         self.split, self.recommender, self.settings = split, recommender, settings
         self.lists = Lists(split.known.shape, settings, generator(seed, "replay ties", run))
         self._seed, self._run = seed, run
+        self._initial: Fitted | None = None
         self._not_measured = split.known + split.discoverable
         popularity = (self._not_measured + split.held_out).sum(axis=0)
         in_tail = popularity.argsort(kind="stable").argsort() < TAIL_SHARE * len(popularity)
@@ -51,6 +52,11 @@ class Run:
         """Fit a new model to `likes`."""
         seed = int(generator(self._seed, "replay model", self._run).integers(2**31))
         return Fitted(self.recommender if recommender is None else recommender, likes, seed)
+
+    def initial(self) -> Fitted:
+        """Return the model of the known likes, from which every arm and remedy starts."""
+        self._initial = self._initial or self.fit(self.split.known)
+        return self._initial
 
     def measure(self, mode: str, step: int, model: Fitted, remedy: str | None = None) -> Measured:
         """Measure `model` on each user's best items among those that no arm can have learnt."""
@@ -86,14 +92,14 @@ class Run:
         drawn = first(discoverable, counts, generator(self._seed, "replay unsteered", self._run))
         return self.fit(known + part(discoverable, drawn))
 
-    def last(self, remedy: str | None = None) -> Fitted:
-        """Return the model that the rounds end with."""
-        return deque(self.rounds(self.fit(self.split.known), remedy), maxlen=1).pop()
+    def last(self, model: Fitted, remedy: str | None = None) -> Fitted:
+        """Return the model that the `rounds` end with."""
+        return deque(self.rounds(model, remedy), maxlen=1).pop()
 
     def arms(self) -> Iterator[Measured]:
         """Measure the arms, and popularity on the loop's first and last data."""
         n_steps, known = self.settings.n_steps, self.split.known
-        model = self.fit(known)
+        model = self.initial()
         start = self.measure("frozen", 0, model)
         yield from (start._replace(mode=mode) for mode in ARMS)
         yield self._baseline(0, model)
@@ -111,6 +117,6 @@ class Run:
 
     def remedied(self, remedy: str) -> Iterator[Measured]:
         """Measure the end of a loop that is run through `remedy`."""
-        model = self.last(remedy)
+        model = self.last(self.initial(), remedy)
         # Random places in the measured lists would cover the catalogue with nothing learnt.
         yield self.measure(remedy, self.settings.n_steps, model, None if remedy == RANDOM_PLACES else remedy)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 
+from loopbias.compiled import kernel
 from loopbias.errors import InputError, unknown
 from loopbias.selection.models import imported
 from loopbias.support.arrays import Floats, Integers
@@ -34,6 +35,20 @@ class Popularity:
         return np.tile(self.counts, (len(users), 1))
 
 
+@kernel
+def _summed_similarities(
+    users: Integers, likes: tuple[Any, Any], similarity: tuple[Any, Any, Any], n_items: int
+) -> Floats:
+    """Return ``likes[users] @ similarity``, from their CSR arrays. SciPy's sparse result takes far longer."""
+    (user_starts, liked), (item_starts, neighbours, weights) = likes, similarity
+    sums = np.zeros((len(users), n_items))
+    for row, user in enumerate(users):
+        for item in liked[user_starts[user] : user_starts[user + 1]]:
+            for at in range(item_starts[item], item_starts[item + 1]):
+                sums[row, neighbours[at]] += weights[at]
+    return sums
+
+
 class _Implicit:
     """One of `implicit`'s models, fitted from scratch. Its own threads would make some unrepeatable."""
 
@@ -51,9 +66,10 @@ class _Implicit:
     def scores(self, users: Integers) -> Floats:
         if isinstance(self.model, MatrixFactorizationBase):
             return self.model.user_factors[users] @ self.model.item_factors.T
-        sums = self.likes[users] @ self.model.similarity
-        sums.data = sums.data.round(9)  # Equal sums tie, whatever their last bits.
-        return sums.toarray()
+        likes, near = self.likes, self.model.similarity
+        arrays = (likes.indptr, likes.indices), (near.indptr, near.indices, near.data)
+        sums = _summed_similarities(users, *arrays, likes.shape[1])
+        return sums.round(9, out=sums)  # Equal sums tie, whatever their last bits.
 
 
 def name(recommender: Any) -> str:

@@ -34,10 +34,10 @@ def _effects(world: csr_array, settings: Settings, seed: int, case: tuple[str, s
     logged = part(world, first(world, np.round(LOGGED_SHARE * world.sum(axis=1)), rng, waits))
     replayed = split(Likes(logged), rng)
     whole = replayed._replace(discoverable=world > replayed.known + replayed.held_out)
+    runs = [Run(parts, recommender, settings, seed, run) for parts in (replayed, whole)]
     rows = []
-    for source, parts in (("replay", replayed), ("world", whole)):
-        arms = Run(parts, recommender, settings, seed, run)
-        steered = arms.last()
+    for source, arms in zip(("replay", "world"), runs, strict=True):
+        steered = arms.last(runs[0].initial())
         loop, control = (arms.measure("", 0, model).metrics for model in (steered, arms.unsteered(steered)))
         rows.append([*case, source, *(loop[name] - control[name] for name in ("coverage", "recall"))])
     return rows
