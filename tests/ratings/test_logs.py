@@ -97,3 +97,5 @@ def test_times_can_be_ignored(saved):
 def test_inspect_shows_a_log(saved):
     result = CliRunner().invoke(app, ["inspect", str(saved("user,item\n1,a\n1,a\n")), "--log", "--json"])
     assert json.loads(result.stdout)["kind"] == "clicks"
+    words = CliRunner().invoke(app, ["inspect", str(saved("user,item\n1,a\n")), "--log"]).stdout
+    assert "each row is a click" in words and "audit" not in words

@@ -1,76 +1,54 @@
 """The command ``replay``."""
 
-import textwrap
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+from loopbias.commands import options as shared
+from loopbias.commands.options import loop_option, option
 
-from loopbias.commands.inspect import LogPath, reads_log
+_RECOMMENDERS = "als, itemknn, popularity or package.module:factory."
+_likes = partial(option, rich_help_panel="What is replayed")
+_remedy = partial(option, rich_help_panel="Remedies")
+_SETTINGS = [
+    shared.LIKE_ABOVE,
+    loop_option("n_steps", "--steps N", int, "Rounds of feedback. Default: 10."),
+    loop_option("list_length", "--list-length N", int, "Items shown a round. Default: 10."),
+    loop_option("top_k", "--top-k N", int, "The length of the lists measured. Default: 20."),
+    _likes("min_item_likes", "--min-item-likes N", int, "Drop rarer items. Default: 5."),
+    _likes("min_user_likes", "--min-user-likes N", int, "Drop lighter users. Default: 3."),
+    _likes("max_users", "--max-users N", int, "Sample this many. Default: 100,000."),
+    _remedy("remedies", "--remedies/--no-remedies", bool, "Try the three remedies.", True),
+    _remedy("random_share", "--random-share X", float, "The share of places filled at random. Default: 0.2."),
+    _remedy("discount", "--discount X", float, "The power of popularity. Default: 1."),
+    _remedy("cap", "--cap X", float, "An item's most, in equal shares. Default: 5."),
+]
 
 
-def _option(flag: str, text: str, metavar: str = "N", panel: str = "The loop") -> Any:
-    return typer.Option(flag, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
-
-
-def _likes(flag: str, text: str, metavar: str = "N") -> Any:
-    return _option(flag, text, metavar, "What is replayed")
-
-
-def _remedy(flag: str, text: str) -> Any:
-    return _option(flag, text, "X", "Remedies")
-
-
-@reads_log
-def replay(
-    log: LogPath,
-    out: Annotated[Path, typer.Option(help="The folder for the report and its tables.")] = Path("_replay"),
-    recommender: Annotated[
-        str, typer.Option(metavar="NAME", help="als, itemknn, popularity or package.module:factory.")
-    ] = "als",
-    n_runs: Annotated[int, typer.Option("--runs", metavar="N", help="Random splits of the likes.")] = 10,
-    seed: Annotated[int, typer.Option(metavar="N", help="The seed of every random draw.")] = 0,
-    jobs: Annotated[int | None, typer.Option(metavar="N", help="Workers. Default: one per core.")] = None,
-    n_steps: Annotated[int | None, _option("--steps", "Rounds of feedback. Default: 10.")] = None,
-    list_length: Annotated[int | None, _option("--list-length", "Items shown a round. Default: 10.")] = None,
-    top_k: Annotated[int | None, _option("--top-k", "The length of the lists measured. Default: 20.")] = None,
-    like_above: Annotated[
-        float | None, _likes("--like-above", "A higher rating is a like. Default: the user's mean.", "X")
-    ] = None,
-    min_item_likes: Annotated[int | None, _likes("--min-item-likes", "Drop rarer items. Default: 5.")] = None,
-    min_user_likes: Annotated[
-        int | None, _likes("--min-user-likes", "Drop lighter users. Default: 3.")
-    ] = None,
-    max_users: Annotated[int | None, _likes("--max-users", "Sample this many. Default: 100,000.")] = None,
-    remedies: Annotated[
-        bool, typer.Option(help="Try the three remedies.", rich_help_panel="Remedies")
-    ] = True,
-    random_share: Annotated[
-        float | None, _remedy("--random-share", "The share of places filled at random. Default: 0.2.")
-    ] = None,
-    discount: Annotated[float | None, _remedy("--discount", "The power of popularity. Default: 1.")] = None,
-    cap: Annotated[float | None, _remedy("--cap", "An item's most, in equal shares. Default: 5.")] = None,
-    **reading: Any,
-) -> None:
+@shared.takes(
+    option("recommender", "--recommender NAME", str, _RECOMMENDERS, "als"),
+    option("n_runs", "--runs N", int, "Random splits of the likes.", 10, min=2),
+    shared.SEED,
+    shared.JOBS,
+    *_SETTINGS,
+    *shared.READING,
+    *shared.LOG,
+)
+def replay(log: shared.LogPath, out: shared.Out = Path("_replay"), **options: Any) -> None:
     """Find whether feedback narrows a recommender that all your users share, and what would help."""
-    options = dict(locals())
     from loopbias.publish.output import output_folder
     from loopbias.ratings import read_log
     from loopbias.replay import Settings, run
     from loopbias.replay.result import FILES, write_files
 
-    settings = Settings(
-        **{name: options[name] for name in Settings.model_fields if options[name] is not None}
-    )
-    # Opened first, so that a folder that cannot be used is found before the long work.
+    reading = shared.taken(options, [*shared.READING, *shared.LOG])
+    # A bad setting, or a folder that cannot be used, is found before the long work.
+    settings = Settings(**shared.taken(options, _SETTINGS))
     with output_folder(out, "replay", FILES) as staged:
-        data = read_log(log, **{name: value for name, value in reading.items() if value is not None})
-        for warning in data.warnings:
-            typer.echo(f"Warning: {warning}", err=True)
-        result = run(data, recommender=recommender, n_runs=n_runs, seed=seed, jobs=jobs, **dict(settings))
+        result = run(read_log(log, **reading), **options, **dict(settings))
         write_files(result, staged)
-    for paragraph in result.answer.split("\n\n"):
-        typer.echo(textwrap.fill(paragraph, 100) + "\n")
-    for reason, pairs, users, items in result.dropped.itertuples(index=False):
-        typer.echo(f"Left out ({reason.lower()}): {pairs:,} pairs, {users:,} users, {items:,} items")
-    typer.echo(f"The report is at {out / 'report.html'}")
+    left_out = [
+        f"Left out ({reason.lower()}): {pairs:,} pairs, {users:,} users, {items:,} items"
+        for reason, pairs, users, items in result.dropped.to_numpy()
+    ]
+    shared.print_answer(result.answer, left_out, out)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from loopbias.errors import InputError, unknown
 from loopbias.ratings import cells, headers
-from loopbias.ratings.dataset import KINDS
 from loopbias.ratings.tables import Table
 
 # The header that the user gave for each role, if any.
 Named = Mapping[str, str | None]
 
-TO_REPLAY = (
+_KINDS = ("ratings", "counts", "clicks")
+_TO_REPLAY = (
     "If it is a log of clicks, plays or purchases, use `loopbias replay`; "
     "`loopbias inspect --log` shows how that reads it."
 )
@@ -59,8 +59,8 @@ def choose(table: Table, named: Named, kind: str | None, *, log: bool) -> Column
 
     Ratings need a rating and may lack a user. For a `log` it is the other way round.
     """
-    if kind not in (None, *KINDS):
-        raise unknown("kind", kind, KINDS)
+    if kind not in (None, *_KINDS):
+        raise unknown("kind", kind, _KINDS)
     guessed = table.first_row is not None and None in (named["user"], named["item"])
     if table.first_row is not None:
         named = _by_position(table, named)
@@ -75,7 +75,7 @@ def choose(table: Table, named: Named, kind: str | None, *, log: bool) -> Column
     rating = None
     if kind != "clicks":
         hints = [] if user and find("item", headers.ITEM, needed=False) else [_NOT_WIDE]
-        hint = " ".join(hints if log else [*hints, TO_REPLAY])
+        hint = " ".join(hints if log else [*hints, _TO_REPLAY])
         rating = find("rating", values, needed=not log or bool(kind), hint=hint)
     item = find("item", headers.ITEM, needed=True, hint=_NOT_WIDE if rating is None else "")
     timed = log and named.get("time") != "none"

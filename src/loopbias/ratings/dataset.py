@@ -1,11 +1,11 @@
 """Ratings once they have been read, with an account of how."""
 
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-
-KINDS = ("ratings", "counts", "clicks")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,7 +42,13 @@ class Ratings:
     kind: str = "ratings"
 
     def describe(self) -> dict[str, Any]:
-        """Return what ``loopbias inspect --json`` prints."""
+        """Sum up what was read, for a program.
+
+        Returns
+        -------
+        dict
+            What ``loopbias inspect --json`` prints.
+        """
         ratings = self.table.rating
         return {
             "ratings": len(ratings),
@@ -60,7 +66,13 @@ class Ratings:
         }
 
     def in_words(self) -> dict[str, str]:
-        """Return what ``loopbias inspect`` prints: a heading and a line of text for each fact."""
+        """Sum up what was read, for a person.
+
+        Returns
+        -------
+        dict
+            What ``loopbias inspect`` prints: a line of text under each heading.
+        """
         facts = self.describe()
         first = self.table.iloc[0]
         reasons = ", ".join(f"{count:,} ({reason})" for reason, count in self.dropped.items())
@@ -76,3 +88,14 @@ class Ratings:
 
     def __repr__(self) -> str:
         return "<Ratings: {ratings:,} by {users:,} users of {items:,} items>".format(**self.describe())
+
+
+def told_apart(titles: pd.Series, identifiers: pd.Series | pd.Index) -> pd.Series:
+    """Return `titles`, with the item's identifier after each one that several items share."""
+    return titles.mask(titles.duplicated(keep=False), titles + " [" + identifiers + "]")
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    """Print each warning to standard error."""
+    for warning in warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
