@@ -1,5 +1,6 @@
 """Files that a plain parser reads without complaint, and wrongly."""
 
+import bz2
 import gzip
 import json
 
@@ -227,6 +228,10 @@ def test_json_keeps_long_identifiers_nested_names_and_late_columns(read):
         data = read(text)
         assert data.table.to_numpy().tolist() == [["76561197960265730", "007", 4.5]]
         assert list(data.titles) == ["Up"]
+
+
+def test_bzip2_is_read_at_any_level(read):
+    assert len(read(bz2.compress(b"item,rating\nUp,1\nLow,2\n", 1)).table) == 2
 
 
 def test_the_limit_is_on_the_unpacked_size(read, monkeypatch):

@@ -8,6 +8,7 @@ from loopbias import selection
 from loopbias.errors import InputError
 from loopbias.selection import READINGS, Settings, Source
 from loopbias.selection.datasets import draw_split
+from loopbias.selection.table import read_items
 
 SMALL = Settings(n_steps=5, initial_liked=4, initial_disliked=4)
 
@@ -40,6 +41,12 @@ def test_a_table_as_people_save_it_gives_the_same_runs(table, tmp_path):
     expected = selection.simulate(table, SMALL, n_runs=2)
     pd.testing.assert_frame_equal(selection.simulate(path, SMALL, n_runs=2), expected)
     assert Source(data=path).items().about.endswith("dates: note.")
+
+
+def test_a_feature_whose_commas_only_the_other_columns_settle_is_kept(tmp_path):
+    rows = "".join(f"{row},5;1,{row}25;{row % 2}\n" for row in range(10))
+    (path := tmp_path / "my.csv").write_text(f"a;b;label\n{rows}", "utf-8")
+    assert read_items(path).features[3].tolist() == [3.5, 1.325]
 
 
 @pytest.mark.parametrize(

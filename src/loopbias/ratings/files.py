@@ -6,6 +6,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -25,7 +26,7 @@ MAX_BYTES = 2_000_000_000
 SAVE_AS = "Save the table as CSV, .xlsx, Parquet or JSON Lines."
 _UNPACKERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    rb"BZh[1-9]1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -74,7 +75,7 @@ def contents(file: File) -> bytes:
     _check_bytes(file.name, size)
     data = file.read_bytes()
     for signature, unpack in _UNPACKERS.items():
-        if data.startswith(signature):
+        if re.match(signature, data):
             with unpack(io.BytesIO(data)) as stream:
                 _check_bytes(file.name, stream.seek(MAX_BYTES + 1))  # Seeking holds nothing in memory.
                 stream.seek(0)

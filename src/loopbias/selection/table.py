@@ -44,7 +44,7 @@ def read_items(data: str | Path | pd.DataFrame) -> Dataset:
     if label is None:
         raise InputError(
             f"{table.name} has no column called label or liked. Its headers are: "
-            f"{', '.join(map(repr, table.headers[:30]))}. Add one, with 1 for a liked item and 0 for another."
+            f"{headers.listed(table.headers)}. Add one, with 1 for a liked item and 0 for another."
         )
     named = [header for header in table.headers if header]
     if repeated := [header for header in named if named.count(header) > 1]:
@@ -54,11 +54,9 @@ def read_items(data: str | Path | pd.DataFrame) -> Dataset:
     rows = table.load(named)
     rows = rows[(rows != "").any(axis=1)]
     others = [header for header in named if header not in (label, split)]
-    names = [
-        name
-        for name in others
-        if not headers.is_bookkeeping(name) and np.isfinite(_numbers(rows[name])).any()
-    ]
+    commas = table.has_decimal_commas()
+    candidates = [name for name in others if not headers.is_bookkeeping(name)]
+    names = [name for name in candidates if np.isfinite(_numbers(rows[name], commas)).any()]
     if not names:
         raise InputError(f"{table.name} has no numeric feature. Give each item at least one number.")
     labels = _labels(rows[label], table.name)
@@ -68,7 +66,7 @@ def read_items(data: str | Path | pd.DataFrame) -> Dataset:
     if left_out := [name for name in others if name not in names]:
         about += f" Left out, as text, identifiers or dates: {', '.join(left_out)}."
     return Dataset(
-        np.column_stack([_feature(rows[name], table.name, table.has_decimal_commas()) for name in names]),
+        np.column_stack([_feature(rows[name], table.name, commas) for name in names]),
         labels.astype(np.int64),
         fifth,
         fifth,
