@@ -68,7 +68,6 @@ parts:
           - file: book/api/loopbias.ratings.md
           - file: book/api/loopbias.movielens.md
           - file: book/api/loopbias.audit.md
-          - file: book/api/loopbias.audit.evidence.md
           - file: book/api/loopbias.replay.md
           - file: book/api/loopbias.beyond.md
           - file: book/api/loopbias.beyond.specifications.md

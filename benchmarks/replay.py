@@ -63,9 +63,7 @@ def time_inside_and_in_all(log: Path) -> tuple[float, float]:
 
 
 def measure() -> Iterator[Ratio]:
-    replay.run(
-        "movielens", recommender="popularity", n_runs=2, n_steps=1
-    )  # Fills the cache of compiled code.
+    replay.run("movielens", recommender="itemknn", n_runs=2, n_steps=1)  # Fills the cache of compiled code.
     with tempfile.TemporaryDirectory() as work:
         command = [sys.executable, "-c", "from loopbias.cli import main; main()", "replay", "movielens"]
         taken = seconds(lambda: subprocess.check_output(command, cwd=work), repeats=1, warm_up=False)

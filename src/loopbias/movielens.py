@@ -8,14 +8,24 @@ __all__ = ["load_movies", "load_ratings"]
 
 
 def load_ratings() -> pd.DataFrame:
-    """Return the ratings, with the columns ``user``, ``item`` and ``rating`` (0.5 to 5)."""
+    """Load the ratings.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns ``user``, ``item`` and ``rating`` (0.5 to 5).
+    """
     return pd.read_csv(DATA / "movielens_ratings.csv.gz")
 
 
 def load_movies() -> pd.DataFrame:
-    """Return the rated movies: ``item``, ``title``, ``year`` and ``genres`` joined by ``|``.
+    """Load the rated movies.
 
-    A few movies have no year and an empty title in this copy.
+    Returns
+    -------
+    pandas.DataFrame
+        The columns ``item``, ``title``, ``year`` and ``genres``, which are joined by ``|``. A few movies
+        have no year and an empty title in this copy.
     """
     path = DATA / "movielens_movies.csv.gz"
     return pd.read_csv(path, keep_default_na=False, na_values={"year": ""}, dtype={"year": "Int64"})

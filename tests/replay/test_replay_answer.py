@@ -84,6 +84,23 @@ def test_mistakes_get_one_message(clicks, options, message):
         replay.run(clicks, **QUICK | options)
 
 
+def test_a_misspelt_finding_is_refused(clicks):
+    result = replay.run(clicks, **QUICK)
+    with pytest.raises(InputError, match="Did you mean 'unsteered'"):
+        result.finding("loop minus unsteerd", "coverage")
+    with pytest.raises(InputError, match="Did you mean 'coverage'"):
+        result.finding(EFFECT, "covrage")
+    with pytest.raises(InputError, match="sign must be 1 or -1"):
+        result.moved(0)
+
+
+def test_what_may_be_misread_is_said_unless_quiet(clicks, capsys):
+    size(clicks.assign(mood=1), quiet=True)
+    assert not capsys.readouterr().err
+    size(clicks.assign(mood=1))
+    assert capsys.readouterr().err.count("Warning: Every row") == 1
+
+
 def test_nan_scores_are_refused(clicks):
     nan = model(scores=lambda users: np.where(np.eye(len(users), clicks.item.nunique()), np.nan, 1))
     with pytest.raises(InputError, match="NaN scores"):

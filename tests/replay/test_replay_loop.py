@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, csr_matrix
 
 from loopbias import replay
 from loopbias.replay.likes import Likes, split
-from loopbias.replay.lists import Lists
+from loopbias.replay.lists import Lists, Remedy
 from loopbias.replay.loop import Run
 from loopbias.replay.recommenders import Fitted
 from loopbias.replay.world import made_up_world
@@ -115,8 +115,8 @@ def test_no_fit_gets_a_held_out_like_and_the_control_gets_as_many_as_the_loop():
     run = Run(parts, Spy, replay.Settings(n_steps=3, list_length=4), 0, 0)
     list(run.arms())
     loop, control = np.array(fits[1::2]), np.array(fits[2::2])
-    for remedy in ("random places", "popularity discount", "exposure cap"):
-        list(run.remedied(remedy))
+    for remedy in Remedy:
+        run.remedied(remedy)
     assert len(fits) == 7 + 3 * 3
     assert not (np.array(fits) & ~(parts.known + parts.discoverable).toarray()).any()
     assert (np.array(fits) >= parts.known.toarray()).all()
@@ -175,6 +175,12 @@ def test_each_remedy_does_what_it_says():
     for top, row in zip(sets(lists.choose(model, nothing, 5, "popularity discount")), order, strict=True):
         places = sorted(range(25), key=lambda place: (place + 1) * (1 + likes[row[place]]))
         assert top == set(row[places[:5]])
+
+
+def test_a_remedy_with_no_branch_fails():
+    lists = Lists(WORLD.shape, replay.Settings(), np.random.default_rng(0))
+    with pytest.raises(AssertionError, match="unreachable"):
+        lists.choose(Fitted(Neighbours, WORLD, 0), WORLD, 5, "a new remedy")
 
 
 @pytest.mark.parametrize("model", [CosineRecommender(K=20), AlternatingLeastSquares(4, random_state=0)])

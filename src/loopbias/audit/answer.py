@@ -1,11 +1,14 @@
 """An audit's result in plain words. No text of the user's goes into it, so it is safe as Markdown."""
 
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
 from loopbias.audit.arms import REMEDY_NAMES
 from loopbias.stats import Interval
+
+if TYPE_CHECKING:
+    from loopbias.audit.result import Audit
 
 Paragraph = tuple[str, str]
 Verdict = Literal["cannot tell", "hides more", "hides less", "no clear effect"]
@@ -16,17 +19,6 @@ MATERIAL = 5
 _DETECTABLE = 1.43
 _LEARNING = "Learning from its own recommendations"
 _MEASURES = {"blind_spot": "the share hidden", "missed": "ranking", "auc": "ranking", "hit_rate": "hits"}
-
-
-class Tables(Protocol):
-    """The tables of an `Audit` that its answer rests on."""
-
-    @property
-    def findings(self) -> pd.DataFrame: ...  # noqa: D102
-    @property
-    def remedies(self) -> pd.DataFrame: ...  # noqa: D102
-    @property
-    def users(self) -> pd.DataFrame: ...  # noqa: D102
 
 
 def finding(findings: pd.DataFrame, name: str) -> Interval:
@@ -68,38 +60,38 @@ def _lead(findings: pd.DataFrame) -> str:
     added, missed, rank = finding(findings, "added"), finding(findings, "missed_added"), ranking(findings)
     mood = f"more {'pessimistic' if added.sign > 0 else 'optimistic'}"
     loop = f"{_LEARNING} instead of random items"
-    anyway = "happens even when there is nothing to learn" * _needs_no_taste(findings)
+    anyway = ", which happens even when there is nothing to learn" if _needs_no_taste(findings) else ""
     if rank < 0:
-        slightly = "slightly " * (missed.high < MATERIAL)
+        slightly = "slightly " if missed.high < MATERIAL else ""
         worse = f"{loop} makes the model rank liked items {slightly}worse"
         if added.sign > 0 and missed.estimate < added.estimate / 2:
-            return f"{worse}, but mostly makes it {mood}{anyway and f', which {anyway}'}."
+            return f"{worse}, but mostly makes it {mood}{anyway}."
         return f"{worse}."
     if added.sign:
-        only = "only " * (not rank and not _is_vague(missed))
-        matters = "matters to a system with a cut-off and not to one with a top-k list"
-        return f"{loop} {only}makes the model {mood}, which {anyway or matters}."
+        only = "" if rank or _is_vague(missed) else "only "
+        matters = ", which matters to a system with a cut-off and not to one with a top-k list"
+        return f"{loop} {only}makes the model {mood}{anyway or matters}."
     if _is_vague(added) or _is_vague(missed):
         return f"There are too few ratings to tell whether {_LEARNING.lower()} harms the model."
     return f"{_LEARNING} does the model no clear harm."
 
 
-def _effect(audit: Tables) -> Paragraph:
+def _effect(audit: "Audit") -> Paragraph:
     findings = audit.findings
     added, missed, auc = (finding(findings, name) for name in ("added", "missed_added", "auc_added"))
     a = f"On average over {len(audit.users):,} users, a" if len(audit.users) > 1 else "A"
     order = {-1: "worse", 0: "not clearly different", 1: "better"}[ranking(findings)]
-    by_auc = f", and the AUC by {auc:+.3f}" * (auc.sign not in (0, -missed.sign))
-    forgone = ranking(findings) < 0 <= finding(findings, "frozen_missed_change").sign
+    by_auc = "" if auc.sign in (0, -missed.sign) else f", and the AUC by {auc:+.3f}"
+    forgone = ""
+    if ranking(findings) < 0 and finding(findings, "frozen_missed_change").sign >= 0:
+        forgone = " That share is not clearly higher than before the loop, so it may be only a gain forgone."
     return _lead(findings), (
         "The audit lets the model pick items, learn their ratings and pick again. It calls that the loop, "
         f"and compares it with learning from as many random items. {a} system with a cut-off at a 50% chance "
         f"would hide {findings.estimate['after']:.0f}% of liked items after the loop and "
         f"{findings.estimate['control']:.0f}% after random items: a difference of {_points(added)}. "
         f"A top-k list depends only on the order, and the order is {order}: the share of liked items that "
-        f"miss the top changes by {_points(missed)}{by_auc}."
-        + " That share is not clearly higher than before the loop, so it may be only a gain forgone."
-        * forgone
+        f"miss the top changes by {_points(missed)}{by_auc}.{forgone}"
     )
 
 
@@ -179,7 +171,7 @@ def measures(metrics: str) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def remedy(audit: Tables) -> Paragraph:
+def remedy(audit: "Audit") -> Paragraph:
     """Return which remedy is recommended, or why none is."""
     tried = audit.remedies.sort_values(
         ["recommended", "helped", "blind_spot_change"], ascending=[False, False, True]
@@ -207,13 +199,13 @@ def remedy(audit: Tables) -> Paragraph:
             f"{name} {text} Never retraining changes the share hidden by "
             f"{_points(finding(audit.findings, 'frozen_change'))}."
         )
-    but = f", though it does worse on {measures(best.trails_frozen)}" * bool(best.trails_frozen)
+    but = f", though it does worse on {measures(best.trails_frozen)}" if best.trails_frozen else ""
     return f"{name} is the remedy to try.", (
         f"It {text} It also beats never retraining the model on {measures(best.beats_frozen)}{but}."
     )
 
 
-def paragraphs(audit: Tables) -> list[Paragraph]:
+def paragraphs(audit: "Audit") -> list[Paragraph]:
     """Return the answer as paragraphs, each a lead sentence and its support."""
     findings = audit.findings
     if verdict(findings) == "cannot tell":

@@ -42,7 +42,7 @@ def _model(model: Model) -> str:
 def describe(
     data: Ratings, users: Sequence[User], model: Model, options: Options, n_runs: int
 ) -> pd.DataFrame:
-    """Return a ``topic`` and a ``text`` for each assumption, and for each warning about the data."""
+    """Return a ``topic`` and a ``text`` for each assumption."""
     facts = data.in_words()
     threshold = "the user's own mean rating" if options.like_above is None else f"{options.like_above:g}"
     if len(users) >= MIN_USERS_TO_RESAMPLE:

@@ -6,14 +6,14 @@ import numpy as np
 import scipy
 
 from loopbias import stats
-from loopbias.audit.arms import ADDED, SHUFFLED_ADDED, Arm, contrasts
+
+# Copies of the released chapter import the two contrasts from here.
+from loopbias.audit.arms import ADDED, SHUFFLED_ADDED, Arm, contrasts  # noqa: F401
 from loopbias.audit.runs import METRICS, PROGRESS
 from loopbias.audit.users import User, held_out_size
 from loopbias.replicates import generator
 from loopbias.stats import Interval
 from loopbias.support.arrays import Floats
-
-__all__ = ["ADDED", "MIN_USERS_TO_RESAMPLE", "SHUFFLED_ADDED"]
 
 # Positions along the last axis, which holds `PROGRESS` and then the change from start to end.
 START, END, CHANGE = 0, len(PROGRESS) - 1, len(PROGRESS)

@@ -1,7 +1,6 @@
 """`run`: from ratings to an `Audit`."""
 
 import math
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +16,7 @@ from loopbias.audit.users import TO_REPLAY, User, choose
 from loopbias.errors import InputError
 from loopbias.ratings import Ratings, read_ratings
 from loopbias.ratings.cells import texts
+from loopbias.ratings.dataset import print_warnings
 from loopbias.ratings.sources import Source
 from loopbias.replicates import worker_count
 from loopbias.selection.models import resolve
@@ -37,11 +37,6 @@ def _features(data: Ratings, users: Sequence[User], seed: int) -> tuple[list[str
         return factors.NAMES, factors.from_other_users(data.table, (user.code for user in users), seed)
     values = data.features.fillna(data.features.median()).to_numpy(dtype=float)
     return list(data.features), {user.code: values for user in users}
-
-
-def _warn(warnings: Sequence[str], quiet: bool) -> None:
-    for warning in [] if quiet else warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
 
 
 def run(
@@ -112,7 +107,8 @@ def run(
         )
     if len(people) < MIN_USERS_TO_RESAMPLE and n_runs < _FEW_RUNS:
         warnings.append(f"So few users and runs give very wide intervals. Set --runs to {_FEW_RUNS} or more.")
-    _warn(warnings, quiet)
+    if not quiet:
+        print_warnings(warnings)
 
     names, features = _features(data, people, options.seed)
     tried = arms(repeats=options.repeats, epsilon=options.epsilon, takes_weights=learner.takes_weights)
@@ -130,7 +126,8 @@ def run(
     doubts = [f"The model warned: {text}" for text in sorted(complaints)[:3]]
     if findings.estimate["auc"] > _TOO_GOOD_AUC:
         doubts.append("The model is almost never wrong. Check that no feature gives the rating away.")
-    _warn(doubts, quiet)
+    if not quiet:
+        print_warnings(doubts)
     verdict = answer.verdict(findings)
     has_skill = verdict != "cannot tell"
     by_user = tables.by_user(evidence, people, has_skill)

@@ -8,6 +8,7 @@ import pandas as pd
 from loopbias.audit.tables import POOLED, label
 from loopbias.audit.users import User
 from loopbias.ratings import Ratings
+from loopbias.ratings.dataset import told_apart
 from loopbias.support.arrays import Floats
 
 MIN_TIMES_HELD_OUT = 3
@@ -47,17 +48,13 @@ def hidden_items(
     rows = rows.assign(lost=(rows.users * (rows.hidden_after - rows.hidden_control)).round(6))
     rows = rows[(rows.hidden_after > 50) & (rows.lost > 0)]
     rows = rows.sort_values(["user", "lost", "rating", "item"], ascending=[True, False, False, True])
-    titles = data.titles.mask(
-        data.titles.duplicated(keep=False), data.titles + " [" + data.titles.index + "]"
-    )
     named = rows.assign(
         user=pd.Index([*map(label, users), POOLED])[rows.user],
         item=data.titles.index[rows.item],
-        title=titles.array[rows.item.to_numpy()],
+        title=told_apart(data.titles, data.titles.index).array[rows.item.to_numpy()],
     )
-    return named[["user", "item", "title", "rating", "users", "times_held_out", *_SHARES]].reset_index(
-        drop=True
-    )
+    columns = ["user", "item", "title", "rating", "users", "times_held_out", *_SHARES]
+    return named[columns].reset_index(drop=True)
 
 
 def traits(liked: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:

@@ -54,7 +54,18 @@ class Audit:
     parameters: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def finding(self, name: str) -> Interval:
-        """Return one row of `findings`."""
+        """Return one row of `findings`.
+
+        Parameters
+        ----------
+        name
+            The row, such as ``"added"`` or ``"auc"``.
+
+        Returns
+        -------
+        loopbias.stats.Interval
+            The estimate, with its 95% interval.
+        """
         return answer.finding(self.findings, name)
 
     @property
@@ -66,12 +77,28 @@ class Audit:
         return answer.verdict(self.findings)
 
     @property
+    def paragraphs(self) -> list[tuple[str, str]]:
+        """The paragraphs of `answer`, each as its first sentence and the rest."""
+        return answer.paragraphs(self)
+
+    @property
     def answer(self) -> str:
         """The result in plain words, as the report opens with it."""
-        return "\n\n".join(f"{lead} {text}" for lead, text in answer.paragraphs(self))
+        return "\n\n".join(f"{lead} {text}" for lead, text in self.paragraphs)
 
     def write(self, out: str | Path) -> Path:
-        """Write ``report.html`` and the CSV tables to the folder `out`, and return the report's path."""
+        """Write ``report.html``, ``summary.csv``, ``hidden_items.csv`` and ``users.csv``.
+
+        Parameters
+        ----------
+        out
+            The folder to write to.
+
+        Returns
+        -------
+        pathlib.Path
+            The report.
+        """
         from loopbias.publish.output import output_folder
 
         with output_folder(Path(out), "audit", FILES) as staged:
@@ -100,6 +127,7 @@ def load(folder: str) -> Audit:
     Returns
     -------
     Audit
+        The one that the command ran.
     """
     from loopbias.publish.handover import read_tables
 

@@ -63,21 +63,13 @@ class Outcome(NamedTuple):
 
 def draw_split(user: User, rng: np.random.Generator) -> Split:
     """Divide a user's items, keeping their share of likes in each part, with dislikes first."""
-    counts = np.bincount(user.labels)
-    n_test, least = held_out_size(counts), MIN_INITIAL // 2
+    n_test, least = held_out_size(np.bincount(user.labels)), MIN_INITIAL // 2
     liked = np.clip(round(user.initial * user.labels.mean()), least, user.initial - least)
-    test, initial, pool = (
-        np.concatenate(part)
-        for part in zip(
-            *(
-                np.split(
-                    rng.permutation(np.flatnonzero(user.labels == label)), n_test[label] + np.array([0, size])
-                )
-                for label, size in enumerate([user.initial - liked, liked])
-            ),
-            strict=True,
-        )
-    )
+    by_class = []
+    for label, n_initial in enumerate([user.initial - liked, liked]):
+        rows = rng.permutation(np.flatnonzero(user.labels == label))
+        by_class.append(np.split(rows, [n_test[label], n_test[label] + n_initial]))
+    test, initial, pool = map(np.concatenate, zip(*by_class, strict=True))
     return Split(initial, pool, test, test)
 
 
@@ -126,12 +118,8 @@ def _play(design: Design, job: Job) -> tuple[dict[str, Floats], Floats]:
         )
         measures[name] = _measure(trace, labels, splits, checkpoints)[..., position]
         hidden[name] = trace.held_out < 0
-    events = [
-        np.ones(splits.test.shape),
-        hidden["filter"][:, 0],
-        hidden["filter"][:, -1],
-        hidden["random"][:, -1],
-    ]
+    at_start, by_filter, by_random = hidden["filter"][:, 0], hidden["filter"][:, -1], hidden["random"][:, -1]
+    events = np.ones(splits.test.shape), at_start, by_filter, by_random
     tally = [np.bincount(splits.test.ravel() % n_items, each.ravel(), n_items) for each in events]
     return measures, np.column_stack(tally)
 

@@ -13,6 +13,7 @@ from loopbias.audit import runs
 from loopbias.audit.runs import Design, Job, Outcome
 from loopbias.audit.users import User
 from loopbias.replicates import parallel_map, worker_count
+from loopbias.support.progress import duration
 
 # Worker processes take a few seconds to start, so shorter work stays in this one.
 _LONG_SECONDS = 10
@@ -30,9 +31,8 @@ def _seconds(design: Design, jobs: Sequence[Job]) -> float:
     # Two arms of a slow model are enough to judge by. Its frozen arm, fitted once, costs next to nothing.
     trial = design if compiled else design._replace(arms={k: design.arms[k] for k in ("filter", "random")})
     scale = 1 if compiled else (len(design.arms) - 1) / len(trial.arms)
-    runs.play(
-        trial, by_size[0]._replace(user=by_size[0].user._replace(n_steps=1), runs=[0])
-    )  # Loads the code.
+    smallest = by_size[0]
+    runs.play(trial, Job(smallest.user._replace(n_steps=1), smallest.features, [0]))  # Loads the code.
     shares = (0.1, 0.5, 0.9, 1) if compiled else (0.2, 0.9)
     picks = [by_size[round(share * (len(jobs) - 1))] for share in shares]
     per_run = {}
@@ -46,9 +46,9 @@ def _seconds(design: Design, jobs: Sequence[Job]) -> float:
 
 
 def _announcement(n_users: int, n_runs: int, seconds: float) -> str:
-    duration = f"{round(seconds, -1):.0f} seconds" if seconds < 100 else f"{seconds / 60:,.0f} minutes"
-    quicker = f" For a quicker look, lower {'--max-users' if n_users > 1 else '--runs'}." * (seconds > 100)
-    return f"Auditing {n_users:,} user{'s' * (n_users > 1)}, {n_runs:,} runs each: about {duration}.{quicker}"
+    users, option = (f"{n_users:,} users", "--max-users") if n_users > 1 else ("1 user", "--runs")
+    quicker = f" For a quicker look, lower {option}." if seconds > 100 else ""
+    return f"Auditing {users}, {n_runs:,} runs each: about {duration(seconds)}.{quicker}"
 
 
 def _jobs(design: Design, user: User, features: np.ndarray, n_runs: int) -> list[Job]:

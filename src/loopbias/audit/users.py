@@ -49,12 +49,12 @@ def _sizes(liked: pd.Series, disliked: pd.Series, options: Options, refitted: bo
     in_lists = refitted and options.n_steps is None
     list_length = options.list_length or (-(-to_show // REFITTED_STEPS) if in_lists else 1)
     n_steps = options.n_steps or (to_show // list_length).clip(lower=1)
+    needed = list_length if options.repeats else list_length * n_steps
     reasons = {
         f"fewer than {MIN_PER_CLASS} liked items": liked < MIN_PER_CLASS,
         f"fewer than {MIN_PER_CLASS} disliked items": disliked < MIN_PER_CLASS,
         "too few ratings for --initial": pool < MIN_PER_CLASS,
-        "too few ratings for --steps and --list-length": pool
-        < list_length * (1 if options.repeats else n_steps),
+        "too few ratings for --steps and --list-length": pool < needed,
     }
     sizes = {"liked": liked, "disliked": disliked, "pool": pool, "initial": initial, "n_steps": n_steps}
     reason = np.select(list(reasons.values()), list(reasons), "")
@@ -76,12 +76,11 @@ def _nobody(sizes: pd.DataFrame, names: pd.Index) -> InputError:
             f"Every user has {best.reason}: the largest pool would hold {max(sizes.pool.max(), 0):,} items. "
             "Lower those options, or leave them out."
         )
+    hint = "" if sizes.liked.any() and sizes.disliked.any() else f" {TO_REPLAY}"
     return InputError(
         f"There are too few ratings, so the audit cannot tell. It needs a user with {MIN_PER_CLASS} liked "
         f"and {MIN_PER_CLASS} disliked items; the nearest, {names[nearest]!r}, has {best.liked:,} and "
-        f"{best.disliked:,}. Add ratings or, if the counts are lopsided, change --like-above."
-        + f" {TO_REPLAY}"
-        * (not sizes.liked.any() or not sizes.disliked.any())
+        f"{best.disliked:,}. Add ratings or, if the counts are lopsided, change --like-above.{hint}"
     )
 
 
@@ -93,11 +92,8 @@ def choose(
         raise InputError(f"--initial must be at least {MIN_INITIAL}: two liked items and two disliked.")
     if (options.max_users or 0) > MAX_USERS:
         raise InputError(f"--max-users cannot be {options.max_users:,}: the limit is {MAX_USERS:,}.")
-    names, codes, ratings = (
-        table.user.cat.categories,
-        table.user.cat.codes.to_numpy(),
-        table.rating.to_numpy(),
-    )
+    names, codes = table.user.cat.categories, table.user.cat.codes.to_numpy()
+    ratings = table.rating.to_numpy()
     if ratings.min() == ratings.max():
         raise InputError(
             f"Every rating is {ratings[0]:g}, so the audit cannot tell. It needs disliked items as well as "
@@ -122,15 +118,11 @@ def choose(
     rows = np.flatnonzero(np.isin(codes, taken.index))
     items = table.item.cat.codes.to_numpy()
     rows = rows[np.lexsort((items[rows], codes[rows]))]
-    users = [
-        User(
-            names[code], code, items[own].astype(np.int64), ratings[own], labels[own].astype(np.int64), *size
+    users = []
+    for size, own in zip(taken.itertuples(), np.split(rows, counts[taken.index].cumsum()[:-1]), strict=True):
+        rated = items[own].astype(np.int64), ratings[own], labels[own].astype(np.int64)
+        users.append(
+            User(names[size.Index], size.Index, *rated, size.initial, size.n_steps, size.list_length)
         )
-        for own, (code, *size) in zip(
-            np.split(rows, counts[taken.index].cumsum()[:-1]),
-            taken[["initial", "n_steps", "list_length"]].itertuples(),
-            strict=True,
-        )
-    ]
     left_out = sizes.reason[sizes.reason != ""].value_counts().reset_index(name="users")
     return users, left_out

@@ -18,14 +18,14 @@ _RATINGS_COMPARED = 100_000
 
 def holds_tags(column: pd.Series, *, chosen: bool) -> bool:
     """Tell whether a column has a header that is usual for tags, or is text that the user has `chosen`."""
-    if headers.is_tags(str(column.name)) or not chosen:
-        return headers.is_tags(str(column.name))
+    if headers.is_tags(str(column.name)):
+        return True
+    if not chosen:
+        return False
     names = column.cat.categories
-    filled = ~cells.is_blank(names)
-    return (
-        column.isin(names[filled & np.isnan(cells.numbers(names))]).sum()
-        > column.isin(names[filled]).sum() / 2
-    )
+    filled = names[~cells.is_blank(names)]
+    words = names[np.isnan(cells.numbers(names))].intersection(filled)
+    return column.isin(words).sum() > column.isin(filled).sum() / 2
 
 
 def _split(lists: Iterable[str], header: str) -> dict[str, set[str]]:

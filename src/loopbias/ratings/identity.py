@@ -58,13 +58,9 @@ def _rewatched(table: Table, addresses: pd.Series, title: str) -> pd.Series:
     """Give the entries of a diary that have the same title and year the address of the first."""
     facts = table.load([title, *_present(table, headers.YEAR)[:1]]).loc[addresses.index]
     facts = facts[(facts[title] != "") & (addresses != "")]
-    first = (
-        addresses[facts.index]
-        .astype(str)
-        .groupby([c for _, c in facts.items()], observed=True)
-        .transform("first")
-    )
-    again = first != addresses[facts.index].astype(str)
+    own = addresses[facts.index].astype(str)
+    first = own.groupby([column for _, column in facts.items()], observed=True).transform("first")
+    again = first != own
     if again.any() and _present(table, headers.DIARY):
         return cells.recode(first.reindex(addresses.index).fillna(addresses.astype(str)))
     if again.any():

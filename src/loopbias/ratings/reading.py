@@ -1,4 +1,4 @@
-"""`read_ratings`: from files or DataFrames to clean ratings, titles and features."""
+"""`read_ratings` and `read_log`: from files or DataFrames to clean ratings, titles and features."""
 
 import codecs
 import re
@@ -67,7 +67,7 @@ def read_ratings(
         One row for each user and item, with an account of what was dropped and what may be misread.
     """
     named = {"user": user_column, "item": item_column, "rating": rating_column, "title": title_column}
-    table, used, catalogue = _open(ratings, items, named, None, encoding, separator, sheet)
+    table, used, catalogue = _open(ratings, items, named, encoding, separator, sheet, log=False)
     return _read(table, used, catalogue, named, cells.texts(unrated), cells.texts(feature_columns))
 
 
@@ -111,7 +111,7 @@ def read_log(
     """
     named = {"user": user_column, "item": item_column, "rating": rating_column, "title": title_column}
     named["time"] = time_column
-    table, used, catalogue = _open(log, items, named, kind, encoding, separator, sheet)
+    table, used, catalogue = _open(log, items, named, encoding, separator, sheet, log=True, kind=kind)
     return _read(table, used, catalogue, named, cells.texts(unrated), None, time_format)
 
 
@@ -119,21 +119,21 @@ def _open(
     ratings: Source,
     items: Source | None,
     named: Named,
-    kind: str | None,
     encoding: str | None,
     separator: str | None,
     sheet: str | None,
+    *,
+    log: bool,
+    kind: str | None = None,
 ) -> tuple[Table, Columns, Table | None]:
-    """Return the table of ratings, the columns to use, and the item table. A log has a `named` time."""
+    """Return the table of ratings, the columns to use, and the item table."""
     separator = _checked(encoding, separator)
     source, companion = sources.locate(ratings)
     if items is not None:
         given, beside = sources.locate(items)
         companion = given if beside is None else beside
     table = sources.open_table(source, "ratings", columns.roles(named), encoding, separator, sheet)
-    used = columns.choose(
-        table, {role: named[role] for role in named if role != "title"}, kind, log="time" in named
-    )
+    used = columns.choose(table, {role: named[role] for role in named if role != "title"}, kind, log=log)
     roles = [identifier_names(used.item), cells.texts(named["title"]) or headers.TITLE, headers.TAGS]
     return table, used, None if companion is None else sources.open_table(companion, "item", roles, encoding)
 
@@ -147,8 +147,9 @@ def _read(
     chosen: list[str] | None,
     time_format: str | None = None,
 ) -> Ratings:
-    """Clean the rows of `table`, and describe their items: with no features if `chosen` is None."""
-    kind = used.kind if "time" in named else "ratings"  # `read_ratings` does not add up counts.
+    """Clean the rows of `table`, and describe their items. A log has None for its `chosen` features."""
+    log = chosen is None
+    kind = used.kind if log else "ratings"  # `read_ratings` does not add up counts.
     text, clutter = rows.without_clutter(table.load([used.user, used.item, used.rating, used.time]))
     every = identity.resolve(table, text, used, named, by_year=catalogue is None).assign(rating=1.0)
     if used.rating:
@@ -171,7 +172,7 @@ def _read(
         "user column": used.user or "none, so the ratings are one person's",
         "item column": used.item,
         "rating column": used.rating or "none, so each row is a click",
-        **({"time column": used.time or "none"} if "time" in named else {}),
+        **({"time column": used.time or "none"} if log else {}),
         "title column": title or "none",
     }
     dropped = {reason: count for reason, count in (unusable | repeated | clutter).items() if count}

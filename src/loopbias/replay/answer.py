@@ -65,7 +65,7 @@ def judge(finding: Finding, setup: Any) -> Judgement:
 
 def _verdict(judgement: Judgement, finding: Finding, setup: Any) -> tuple[str, str]:
     frozen, loop, control = (finding(arm, "coverage").estimate for arm in ("frozen", "loop", "unsteered"))
-    rounds = f"{setup.n_steps} round{'s' * int(setup.n_steps > 1)}"
+    rounds = f"{setup.n_steps} rounds" if setup.n_steps > 1 else "1 round"
     text = (
         f"After {rounds} of learning from clicks on its own lists, its recommendations cover "
         f"{loop:.1f}% of the {setup.n_items:,} items. Given as many clicks that it did not choose, they "

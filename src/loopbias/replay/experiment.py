@@ -13,9 +13,11 @@ from threadpoolctl import threadpool_limits
 from loopbias import stats
 from loopbias.errors import InputError
 from loopbias.ratings import Ratings, read_log
+from loopbias.ratings.dataset import print_warnings
+from loopbias.ratings.sources import Source
 from loopbias.replay import recommenders
 from loopbias.replay.likes import Likes, from_log, split
-from loopbias.replay.lists import REMEDIES
+from loopbias.replay.lists import Remedy
 from loopbias.replay.loop import ARMS, Measured, Run
 from loopbias.replay.result import Replay
 from loopbias.replay.settings import Settings
@@ -57,9 +59,15 @@ def _seconds_for_a_round(trial: Run) -> float:
     return 1.3 * (fitted - started) + 3 * len(trial.lists.blocks) * (time.perf_counter() - fitted)
 
 
-def _piece(start: Callable[[int], Run], piece: tuple[int, str | None]) -> list[Measured]:
+def _announce(likes: Likes, seconds: float) -> None:
+    hint = " For a quicker look, lower --runs or --max-users, or add --no-remedies." if seconds > 100 else ""
+    if seconds > _ANNOUNCE_SECONDS:
+        print(f"Replaying {likes.matrix.nnz:,} likes: about {duration(seconds)}.{hint}", file=sys.stderr)
+
+
+def _piece(start: Callable[[int], Run], piece: tuple[int, Remedy | None]) -> list[Measured]:
     run, remedy = piece
-    return list(start(run).remedied(remedy) if remedy else start(run).arms())
+    return [start(run).remedied(remedy)] if remedy else list(start(run).arms())
 
 
 def _items(likes: Likes, titles: pd.Series, exposure: dict[str, list[Any]]) -> pd.DataFrame:
@@ -74,8 +82,8 @@ def _items(likes: Likes, titles: pd.Series, exposure: dict[str, list[Any]]) -> p
 
 
 def run(
-    log: Any,
-    items: Any = None,
+    log: Source | Ratings,
+    items: Source | None = None,
     *,
     recommender: Any = "als",
     n_runs: int = 10,
@@ -101,7 +109,7 @@ def run(
         The number of workers, which does not change the results. The default is one per core, or fewer
         for a large log.
     quiet
-        Print no estimate of the time.
+        Do not print warnings, or a long job's estimated time.
     **changes
         Any of the `Settings`.
 
@@ -115,6 +123,8 @@ def run(
     if isinstance(log, Ratings) and items is not None:
         raise InputError("The log has been read already. Give its items to read_log.")
     data = log if isinstance(log, Ratings) else read_log(log, items)
+    if not quiet:
+        print_warnings(data.warnings)
     likes, names, dropped, rule = from_log(data, settings, seed)
     _check_size(likes, settings, n_runs)
     if jobs is None:
@@ -124,14 +134,14 @@ def run(
     start: Callable[[int], Run] = partial(_start, likes, recommender, settings, seed)
     if not own:  # On threads, the pieces of a run share its split and its first model.
         start = lru_cache(maxsize=1)(start)
-    pieces = [(run, remedy) for run in range(n_runs) for remedy in (None, *REMEDIES * settings.remedies)]
+    remedies = list(Remedy) if settings.remedies else []
+    pieces = [(run, remedy) for run in range(n_runs) for remedy in (None, *remedies)]
     rows = []
     exposure: dict[str, list[Any]] = {arm: [] for arm in ARMS}
     with threadpool_limits(1):  # On matrices this thin, the numerical libraries' threads only wait.
         seconds = _seconds_for_a_round(start(0)) * (settings.n_steps + 1) * (len(pieces) + n_runs)
-        if (seconds := seconds / min(workers, len(pieces))) > _ANNOUNCE_SECONDS and not quiet:
-            hint = " For a quicker look, lower --runs or --max-users, or add --no-remedies." * (seconds > 100)
-            print(f"Replaying {likes.matrix.nnz:,} likes: about {duration(seconds)}.{hint}", file=sys.stderr)
+        if not quiet:
+            _announce(likes, seconds / min(workers, len(pieces)))
         results = parallel_map(partial(_piece, start), pieces, jobs=workers, processes=own, label="Replaying")
         for (run, _), measured in zip(pieces, results, strict=True):
             for mode, step, metrics, counts in measured:

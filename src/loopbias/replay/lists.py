@@ -1,6 +1,8 @@
 """Each user's list from a model's scores, plainly or through a remedy. Users are scored in blocks."""
 
+from enum import StrEnum
 from math import ceil
+from typing import assert_never
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,13 +12,16 @@ from loopbias.replay.settings import Settings
 from loopbias.support.arrays import Integers
 from loopbias.toplists import EMPTY, best, flagged, tie_keys
 
-REMEDIES = RANDOM_PLACES, POPULARITY_DISCOUNT, EXPOSURE_CAP = (
-    "random places",
-    "popularity discount",
-    "exposure cap",
-)
 SHORTLIST = 5  # The discount reorders this many times the length of a list.
 _SCORES_IN_A_BLOCK = 200_000  # Larger blocks leave the cache, and cost fresh pages of memory each time.
+
+
+class Remedy(StrEnum):
+    """The other ways of choosing a list. Their values are modes of ``summary.csv``."""
+
+    RANDOM_PLACES = "random places"
+    POPULARITY_DISCOUNT = "popularity discount"
+    EXPOSURE_CAP = "exposure cap"
 
 
 class Lists:
@@ -29,27 +34,30 @@ class Lists:
         n_blocks = ceil(shape[0] / max(_SCORES_IN_A_BLOCK // shape[1], 32))
         self.blocks = np.array_split(rng.permutation(shape[0]), n_blocks)
 
-    def choose(self, model: Fitted, barred: csr_array, count: int, remedy: str | None = None) -> csr_array:
+    def choose(self, model: Fitted, barred: csr_array, count: int, remedy: Remedy | None = None) -> csr_array:
         """Flag each user's `count` best items that are not `barred`, or all if they are fewer."""
         n_users, n_items = barred.shape
         count = min(count, n_items)
         capped = ceil(min(self._settings.cap * count / n_items, 1) * n_users)
-        room = np.full(n_items, capped if remedy == EXPOSURE_CAP else np.iinfo(np.int64).max)
-        popularity = model.likes.sum(axis=0) if remedy == POPULARITY_DISCOUNT else None
+        room = np.full(n_items, capped if remedy == Remedy.EXPOSURE_CAP else np.iinfo(np.int64).max)
+        popularity = model.likes.sum(axis=0)
         lists = np.empty((n_users, count), np.int32)
         for users in self.blocks:
             scores, out = model.scores(users), barred[users].toarray()
             rest = self._user_keys[users], self._item_keys, room
-            if popularity is not None:
-                shortlist = best(scores, out, SHORTLIST * count, *rest)
-                lists[users] = _discounted(shortlist, popularity, self._settings.discount)[:, :count]
-            elif remedy == RANDOM_PLACES:
-                n_random = ceil(round(self._settings.random_share * count, 9))
-                chosen = best(scores, out, count, *rest)[:, : count - n_random]
-                out |= flagged(chosen, n_items).toarray()
-                lists[users] = np.hstack([chosen, best(np.zeros(scores.shape), out, n_random, *rest)])
-            else:
-                lists[users] = best(scores, out, count, *rest)
+            match remedy:
+                case None | Remedy.EXPOSURE_CAP:
+                    lists[users] = best(scores, out, count, *rest)
+                case Remedy.POPULARITY_DISCOUNT:
+                    shortlist = best(scores, out, SHORTLIST * count, *rest)
+                    lists[users] = _discounted(shortlist, popularity, self._settings.discount)[:, :count]
+                case Remedy.RANDOM_PLACES:
+                    n_random = ceil(round(self._settings.random_share * count, 9))
+                    chosen = best(scores, out, count, *rest)[:, : count - n_random]
+                    out |= flagged(chosen, n_items).toarray()
+                    lists[users] = np.hstack([chosen, best(np.zeros(scores.shape), out, n_random, *rest)])
+                case _:
+                    assert_never(remedy)
         return flagged(lists, n_items)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from loopbias.replay.likes import Split, first, part
-from loopbias.replay.lists import RANDOM_PLACES, Lists
+from loopbias.replay.lists import Lists, Remedy
 from loopbias.replay.recommenders import Fitted
 from loopbias.replay.settings import Settings
 from loopbias.replicates import generator
@@ -58,7 +58,7 @@ class Run:
         self._initial = self._initial or self.fit(self.split.known)
         return self._initial
 
-    def measure(self, mode: str, step: int, model: Fitted, remedy: str | None = None) -> Measured:
+    def measure(self, mode: str, step: int, model: Fitted, remedy: Remedy | None = None) -> Measured:
         """Measure `model` on each user's best items among those that no arm can have learnt."""
         lists = self.lists.choose(model, self._not_measured, self.settings.top_k, remedy)
         exposure = lists.sum(axis=0)
@@ -75,7 +75,7 @@ class Run:
     def _found(self, likes: csr_array) -> float:
         return 100 * (likes * self.split.discoverable).nnz / self.split.discoverable.nnz
 
-    def rounds(self, model: Fitted, remedy: str | None = None) -> Iterator[Fitted]:
+    def rounds(self, model: Fitted, remedy: Remedy | None = None) -> Iterator[Fitted]:
         """Show every user a list, learn what they click, and yield the refitted model, in each round."""
         barred = self.split.known + self.split.held_out
         for _ in range(self.settings.n_steps):
@@ -92,7 +92,7 @@ class Run:
         drawn = first(discoverable, counts, generator(self._seed, "replay unsteered", self._run))
         return self.fit(known + part(discoverable, drawn))
 
-    def last(self, model: Fitted, remedy: str | None = None) -> Fitted:
+    def last(self, model: Fitted, remedy: Remedy | None = None) -> Fitted:
         """Return the model that the `rounds` end with."""
         return deque(self.rounds(model, remedy), maxlen=1).pop()
 
@@ -115,8 +115,9 @@ class Run:
         baseline = self.measure("popularity", step, self.fit(model.likes, "popularity"))
         return baseline._replace(metrics=baseline.metrics | {"found": np.nan})  # It shows no lists.
 
-    def remedied(self, remedy: str) -> Iterator[Measured]:
+    def remedied(self, remedy: Remedy) -> Measured:
         """Measure the end of a loop that is run through `remedy`."""
         model = self.last(self.initial(), remedy)
         # Random places in the measured lists would cover the catalogue with nothing learnt.
-        yield self.measure(remedy, self.settings.n_steps, model, None if remedy == RANDOM_PLACES else remedy)
+        measured = None if remedy == Remedy.RANDOM_PLACES else remedy
+        return self.measure(str(remedy), self.settings.n_steps, model, measured)

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 import pandas as pd
 
 from loopbias import stats
-from loopbias.replay.answer import Judgement, Verdict, judge, negligible, paragraphs
-from loopbias.replay.lists import REMEDIES
+from loopbias.errors import InputError, unknown
+from loopbias.ratings.dataset import told_apart
+from loopbias.replay.answer import EFFECT, Judgement, Verdict, judge, negligible, paragraphs
+from loopbias.replay.lists import Remedy
 from loopbias.replay.loop import ARMS, METRICS
 from loopbias.replay.settings import Settings
 
@@ -46,6 +47,8 @@ class Replay:
         if " minus " in mode:
             left, right = (self._runs(side, step) for side in mode.split(" minus "))
             return left - right
+        if mode not in (modes := self.steps["mode"].unique()):
+            raise unknown("mode", mode, modes)
         rows = self.steps[self.steps.step == (self.steps.step.max() if step is None else step)]
         return rows[rows["mode"] == mode].set_index("run")[METRICS]
 
@@ -64,13 +67,15 @@ class Replay:
         loopbias.stats.Interval
             It is NaN if there was nothing to measure.
         """
+        if metric not in METRICS:
+            raise unknown("metric", metric, METRICS)
         values = self._runs(mode, step)[metric].dropna()
         return stats.mean_interval(values) if len(values) > 1 else stats.Interval(*[float("nan")] * 3)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """Each ``mode`` and ``metric`` after the last round: the ``estimate``, ``ci_low`` and ``ci_high``."""
-        modes = [*ARMS, "loop minus unsteered", "loop minus frozen", "popularity", "loop minus popularity"]
+        modes = [*ARMS, EFFECT, "loop minus frozen", "popularity", "loop minus popularity"]
         modes += [mode for remedy in self.remedies.index for mode in (remedy, f"{remedy} minus loop")]
         rows = [(mode, metric, *self.finding(mode, metric)) for mode in modes for metric in METRICS]
         table = pd.DataFrame(rows, columns=["mode", "metric", "estimate", "ci_low", "ci_high"])
@@ -85,7 +90,7 @@ class Replay:
         """
         prices, rows = ["coverage", "recall", "found"], {}
         least = negligible(self.finding("loop", "coverage").estimate)
-        for remedy in REMEDIES * bool(self.setup.remedies[0]):
+        for remedy in map(str, Remedy) if self.setup.remedies[0] else ():
             gain, *costs = (self.finding(f"{remedy} minus loop", metric) for metric in prices)
             beats_frozen = any(self.finding(f"{remedy} minus frozen", metric).sign > 0 for metric in prices)
             rows[remedy] = [gain, *costs, gain.sign > 0 and gain.estimate >= least, beats_frozen]
@@ -124,10 +129,12 @@ class Replay:
         pandas.DataFrame
             Items of one title have their identifier added to it. None is named under "cannot tell".
         """
+        if sign not in (1, -1):
+            raise InputError(f"sign must be 1 or -1, not {sign!r}.")
         # Otherwise small dents in the best-known items would crowd out the items that vanish.
         halved = (self.items.loop / self.items.unsteered).round(9) < 0.5
         items = self.items[::-1] if sign > 0 else pd.concat([self.items[halved], self.items[~halved]])
-        titles = items.title.mask(items.title.duplicated(keep=False), items.title + " [" + items.item + "]")
+        titles = told_apart(items.title, items["item"])
         clear = items.ci_low > 0 if sign > 0 else items.ci_high < 0
         return items.assign(title=titles)[clear & (self.verdict != "cannot tell")]
 
@@ -150,13 +157,6 @@ class Replay:
             write_files(self, staged)
         return Path(out) / "report.html"
 
-    @classmethod
-    def handed_over(cls, folder: str) -> Self:
-        """Return the replay that `write` left in `folder` for the report's notebook."""
-        from loopbias.publish.handover import read_tables
-
-        return read_tables(cls, "replay", folder)
-
     def __repr__(self) -> str:
         return self.answer
 
@@ -167,3 +167,21 @@ def write_files(result: Replay, folder: Path) -> None:
 
     cited = result.setup[["recommender", "n_runs", "seed", *Settings.model_fields]].to_dict("records")[0]
     write_report(result, "replay", FILES, folder, {str(name): value for name, value in cited.items()})
+
+
+def load(folder: str) -> Replay:
+    """Return the replay that ``loopbias replay`` hands to its report's notebook.
+
+    Parameters
+    ----------
+    folder
+        The notebook's ``replay_folder``.
+
+    Returns
+    -------
+    Replay
+        The one that the command ran.
+    """
+    from loopbias.publish.handover import read_tables
+
+    return read_tables(Replay, "replay", folder)

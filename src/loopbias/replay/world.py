@@ -15,6 +15,7 @@ from loopbias.replay.recommenders import NAMES
 from loopbias.replay.settings import Settings
 from loopbias.replicates import check_runs, generator, parallel_map
 
+N_USERS, N_ITEMS = 200, 800
 LOGGED_SHARE = 0.4
 
 
@@ -28,7 +29,7 @@ def made_up_world(n_users: int, n_items: int, rng: np.random.Generator) -> csr_a
 def _effects(world: csr_array, settings: Settings, seed: int, case: tuple[str, str, int]) -> list[Any]:
     recommender, log, run = case
     rng = generator(seed, "world log", log, run)
-    weights = world.sum(axis=0)[world.indices] if log == "popular" else 1
+    weights = {"random": 1, "popular": world.sum(axis=0)[world.indices]}[log]
     # The earliest of exponential waits are a draw in proportion to their rates.
     waits = rng.exponential(size=world.nnz) / weights
     logged = part(world, first(world, np.round(LOGGED_SHARE * world.sum(axis=1)), rng, waits))
@@ -43,12 +44,10 @@ def _effects(world: csr_array, settings: Settings, seed: int, case: tuple[str, s
     return rows
 
 
-def check_method(
-    settings: Settings, *, n_runs: int, seed: int, n_users: int = 200, n_items: int = 800
-) -> pd.DataFrame:
+def check_method(settings: Settings, *, n_runs: int, seed: int) -> pd.DataFrame:
     """Compare replays of a log that holds 40% of a world's likes with the loop on the whole world.
 
-    Both start from the same known likes, and hold out the same ones.
+    The world has 200 users and 800 items. Both start from the same known likes, and hold out the same ones.
 
     Parameters
     ----------
@@ -56,8 +55,6 @@ def check_method(
         The rounds, and the lengths of the lists.
     n_runs, seed
         Each run draws its own log and split from one world.
-    n_users, n_items
-        The size of the world.
 
     Returns
     -------
@@ -67,7 +64,7 @@ def check_method(
         ``run`` and ``source`` (``replay`` or ``world``).
     """
     check_runs(n_runs, seed)
-    work = partial(_effects, made_up_world(n_users, n_items, generator(seed, "world")), settings, seed)
+    work = partial(_effects, made_up_world(N_USERS, N_ITEMS, generator(seed, "world")), settings, seed)
     with threadpool_limits(1):
         results = parallel_map(work, list(product(NAMES, ("random", "popular"), range(n_runs))))
         rows = [row for result in results for row in result]

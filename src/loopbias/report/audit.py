@@ -10,7 +10,7 @@ from loopbias.audit.hidden import MIN_USERS_WHO_LIKED
 from loopbias.audit.tables import POOLED
 from loopbias.stats import Interval
 
-__all__ = ["course", "hidden_items", "measures", "opening", "remedies", "traits", "users", "views"]
+__all__ = ["course", "hidden_items", "measures", "remedies", "traits", "users", "views"]
 
 _MODES = {"filter": "Filtering", "random": "Random selection", "frozen": "Never retrained"}
 _METRICS = {
@@ -48,17 +48,6 @@ def _named(table: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
     return table[list(columns)].rename(columns=columns)
 
 
-def opening(result: Audit) -> None:
-    """Show the answer.
-
-    Parameters
-    ----------
-    result
-        The audit.
-    """
-    report.say("\n\n".join(f"**{lead}** {text}" for lead, text in answer.paragraphs(result)), finding=True)
-
-
 def course(result: Audit, *metrics: str) -> report.Plot:
     """Draw filtering and random selection over the loop.
 
@@ -73,6 +62,7 @@ def course(result: Audit, *metrics: str) -> report.Plot:
     Returns
     -------
     Plot
+        The lines, with their 95% bands.
     """
     steps = result.steps.rename(columns=_LIMITS)
     steps["metric"] = steps.metric.where(steps["mode"].isin(_MODES), "added")
@@ -142,10 +132,13 @@ def hidden_items(result: Audit) -> None:
     """
     items = result.hidden_items
     if items.empty:
+        no_more = "Filtering does not clearly hide more than random selection does."
         reason = {
             "cannot tell": "The model shows no clear skill, so which items it hides may be an accident.",
             "hides more": "No single item is hidden often enough, or was held out often enough to tell.",
-        }.get(result.verdict, "Filtering does not clearly hide more than random selection does.")
+            "hides less": no_more,
+            "no clear effect": no_more,
+        }[result.verdict]
         return report.say(f"None is named. {reason}")
     shared, own = items[items.user == POOLED], items[items.user != POOLED]
     tables = []

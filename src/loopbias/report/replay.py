@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from loopbias.replay import Replay
-from loopbias.replay.lists import SHORTLIST
+from loopbias.replay.answer import EFFECT
+from loopbias.replay.lists import SHORTLIST, Remedy
 from loopbias.report.outputs import say, table
 from loopbias.report.style import COLOURS
 from loopbias.report.words import number
@@ -35,11 +36,17 @@ _ITEMS_SHOWN = 10
 
 
 def measures(result: Replay) -> None:
-    """Show each metric at the end: the effect of feedback, the three arms, and popularity."""
+    """Show each metric at the end: the effect of feedback, the three arms, and popularity.
+
+    Parameters
+    ----------
+    result
+        The replay.
+    """
     rows = {}
     for metric, words in _METRICS.items():
         spec = ".3f" if metric == "gini" else ".1f"
-        effect = result.finding("loop minus unsteered", metric)
+        effect = result.finding(EFFECT, metric)
         rows[words] = {"Effect of feedback": "–" if np.isnan(effect.estimate) else f"{effect:+{spec}}"}
         for mode in ("loop", "unsteered", "frozen", "popularity"):
             rows[words][NAMES[mode]] = number(result.finding(mode, metric).estimate, spec)
@@ -51,14 +58,22 @@ def measures(result: Replay) -> None:
 
 
 def moved(result: Replay, sign: int) -> None:
-    """Show the items that the loop drops most (`sign` −1) or inflates most (1)."""
+    """Show the items that the loop drops or inflates most.
+
+    Parameters
+    ----------
+    result
+        The replay.
+    sign
+        −1 for those that it drops, and 1 for those that it inflates.
+    """
     items, verb = result.moved(sign), "inflates" if sign > 0 else "drops"
     if result.verdict == "cannot tell":
         say(f"The replay cannot tell which items the loop {verb}.")
     elif items.empty:
         say(f"The loop clearly {verb} no item.")
     else:
-        first = ", starting with any that lose over half their places" * (sign < 0)
+        first = ", starting with any that lose over half their places" if sign < 0 else ""
         columns = {"title": "Item", "loop": "The loop (%)", "unsteered": "Unsteered (%)", "likes": "Likes"}
         table(
             items.head(_ITEMS_SHOWN)[list(columns)].rename(columns=columns),
@@ -69,32 +84,47 @@ def moved(result: Replay, sign: int) -> None:
 
 
 def remedies(result: Replay) -> None:
-    """Show what each remedy gains and costs and, folded, what it does."""
+    """Show what each remedy gains and costs and, folded, what it does.
+
+    Parameters
+    ----------
+    result
+        The replay.
+    """
     if result.remedies.empty:
         say("The remedies were not tried.")
         return
     given, prices = result.setup.iloc[0], result.remedies.rename(index=str.capitalize).rename_axis("Remedy")
     advice = np.select([~prices.helped, ~prices.beats_frozen], ["no", "no more than frozen"], "yes")
-    rules = [
-        f"{given.random_share:.0%} of each list shown, rounded up, is random. The lists measured have "
-        "no random places, so it helps only through what the model learns.",
-        f"A shortlist of {SHORTLIST} times the length is sorted by place × (1 + likes) to the power "
-        f"{given.discount:g}, both in the rounds and in the lists measured.",
-        f"An item may enter {given.cap:g} times its equal share of the lists, both in each round and in the "
-        "lists measured.",
-    ]
+    rules = {
+        Remedy.RANDOM_PLACES: f"{given.random_share:.0%} of each list shown, rounded up, is random. The "
+        "lists measured have no random places, so it helps only through what the model learns.",
+        Remedy.POPULARITY_DISCOUNT: f"A shortlist of {SHORTLIST} times the length is sorted by place × "
+        f"(1 + likes) to the power {given.discount:g}, both in the rounds and in the lists measured.",
+        Remedy.EXPOSURE_CAP: f"An item may enter {given.cap:g} times its equal share of the lists, both in "
+        "each round and in the lists measured.",
+    }
     columns = {"coverage": "Coverage", "found": "Clicks", "recall": "Recall"}
     table(
         prices[list(columns)].rename(columns=columns).assign(Helps=advice),
         "Each remedy against the plain loop, in points. It helps if it clearly widens coverage. The "
         "discount and the cap can do that by re-ranking alone, without curing the feedback.",
         formats="+.1f",
-        details=("What each remedy does", pd.DataFrame({"Rule": rules}, prices.index)),
+        details=(
+            "What each remedy does",
+            pd.DataFrame({"Rule": [rules[each] for each in Remedy]}, prices.index),
+        ),
     )
 
 
 def setup(result: Replay) -> None:
-    """Show what was replayed, and what was left out."""
+    """Show what was replayed, and what was left out.
+
+    Parameters
+    ----------
+    result
+        The replay.
+    """
     given = result.setup.iloc[0]
     rows = {
         "Log": f"{given.source}. Rows that could not be used: {given.unread}.",
@@ -123,6 +153,7 @@ def agreement(effects: pd.DataFrame) -> str:
     Returns
     -------
     str
+        How often the sign is right and, for coverage, how near the size is.
     """
     wide = effects.pivot(index=["metric", "case"], columns="source", values=["estimate", "low", "high"])
     shares = (wide.estimate.replay / wide.estimate.world)[wide.low.world * wide.high.world > 0]
@@ -131,11 +162,10 @@ def agreement(effects: pd.DataFrame) -> str:
         right = share[share > 0]
         text = f"Where feedback clearly changes the world's {metric}, the replay's estimate has the "
         text += f"right sign in {len(right)} of {len(share)} cases"
-        size = f", and is {right.min():.0%} to {right.max():.0%} of the true size"
-        sentences.append(text + size * (metric == "coverage" and len(right) > 1) + ".")
+        if metric == "coverage" and len(right) > 1:
+            text += f", and is {right.min():.0%} to {right.max():.0%} of the true size"
+        sentences.append(f"{text}.")
         if unseen := (~seen[share.index]).sum():
             sentences.append(f"In {unseen} of them its interval includes zero.")
-    return (
-        " ".join(sentences)
-        or "Feedback has no clear effect in the whole world, so there is nothing to match."
-    )
+    nothing = "Feedback has no clear effect in the whole world, so there is nothing to match."
+    return " ".join(sentences) or nothing
