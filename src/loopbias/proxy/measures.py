@@ -166,6 +166,11 @@ def against_theory(cases: Mapping[Any, tuple[pd.Series, Any]]) -> pd.DataFrame:
     return pd.DataFrame(rows, list(cases), ["Simulated", "Theory", "Gap"])
 
 
+def within_three_errors(table: pd.DataFrame) -> list[bool]:
+    """Return whether each row of `against_theory` is within three standard errors of its theory."""
+    return list(table.Gap.abs() <= 3)
+
+
 def depletion_gap(result: Result, t: int) -> float:
     """Return how far the expected rate is from Eq 18, as a share of it.
 

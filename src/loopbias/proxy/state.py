@@ -1,7 +1,5 @@
 """What the compiled steps read and change: the rules, the server's memory and the current list."""
 
-# This file names numba so that `kernel` watches it: the values below are compiled in.
-
 from enum import IntEnum
 from typing import NamedTuple
 

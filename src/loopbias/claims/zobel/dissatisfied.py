@@ -6,7 +6,7 @@ from itertools import product
 import pandas as pd
 
 from loopbias.proxy import READINGS, Result
-from loopbias.proxy.measures import Results, at, baseline, curve, late_rate
+from loopbias.proxy.measures import Results, at, baseline, curve, late_rate, within_three_errors
 from loopbias.report.scorecard import Claim
 from loopbias.report.words import number
 
@@ -21,7 +21,7 @@ def mean_wait(waits: pd.DataFrame) -> Claim:
         published=f"implies {number(waits.Theory.iloc[0], '.1f')} steps as described",
         reproduced=f"{waits.Simulated.iloc[0]:.1f}",
         rule="Under each of three schedules, the simulated mean is within three standard errors of Eq 9.",
-        checks=list(waits.Gap.abs() <= 3),
+        checks=within_three_errors(waits),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from loopbias.proxy.measures import at
+from loopbias.proxy.measures import at, within_three_errors
 from loopbias.report.scorecard import Claim
 from loopbias.report.words import difference
 
@@ -19,7 +19,7 @@ def shares_return(path: pd.DataFrame) -> Claim:
         reproduced=f"{path.Simulated[t]:.3f}",
         rule="A quarter, half and all of the way through one run, the mean share is within three standard "
         "errors of Eq 20.",
-        checks=list(path.Gap.abs() <= 3),
+        checks=within_three_errors(path),
     )
 
 
@@ -31,7 +31,7 @@ def shares_settle(variance: pd.DataFrame) -> Claim:
         published=f"M × variance = {variance.Theory.iloc[0]:.3f}, by our derivation",
         reproduced=f"{variance.Simulated.iloc[0]:.3f}",
         rule="The variance of the final shares over runs is within three standard errors of the process's.",
-        checks=list(variance.Gap.abs() <= 3),
+        checks=within_three_errors(variance),
     )
 
 
