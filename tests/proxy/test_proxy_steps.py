@@ -1,5 +1,7 @@
 """Each compiled step against plain NumPy, SciPy or a worked example."""
 
+import inspect
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -80,12 +82,16 @@ def test_a_new_choice_with_no_rule_fails(name):
         rules_for(proxy.Settings.model_construct(**dict(settings) | {name: "new"}))
 
 
-@given(st.lists(st.integers(1, 10**15), min_size=1, max_size=60, unique=True), st.data())
-def test_take_top_matches_a_sort_from_any_cutoff(keys, data):
-    items = np.zeros(data.draw(st.integers(1, len(keys))), np.uint32)
-    cutoff = take_top(np.array(keys), data.draw(st.sampled_from([0, *keys, 10**16])), items)
+@pytest.mark.parametrize("step", [take_top, inspect.unwrap(take_top)], ids=["compiled", "plain"])
+@given(st.sampled_from([1, 7, 64, 65, 128, 300]), st.integers(0, 2**32), st.integers(1, 2**48), st.data())
+def test_take_top_matches_a_sort_from_any_cutoff(step, size, seed, n_scores, data):
+    rng = np.random.default_rng(seed)
+    keys = start(proxy.Settings(n_categories=size, list_length=1))[0].keys
+    keys[:size] = (rng.integers(n_scores, size=size) << 14) + rng.permutation(size)
+    items = np.zeros(data.draw(st.integers(1, size)), np.uint32)
+    cutoff = step(keys, data.draw(st.sampled_from([0, *keys[:size].tolist(), 2**62])), items)
+    assert (keys >= cutoff).sum() == len(items)
     assert items.tolist() == sorted(np.argsort(keys)[-len(items) :])
-    assert sum(key >= cutoff for key in keys) == len(items)
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=30))

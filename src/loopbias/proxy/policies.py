@@ -34,9 +34,11 @@ def draw_uniformly(deck: Labels, with_replacement: bool, items: Labels, dice: Di
 @kernel_step
 def draw_by_weight(server: Server, items: Labels, dice: Dice) -> None:
     """Fill the list with independent draws in proportion to the weights (Eqs 10 and 11)."""
-    ends, guesses, total = server.keys, server.guesses, 0
+    ends, guesses, total = server.ends, server.guesses, 0
+    for a in range(len(ends)):  # Whole numbers, in a loop of their own so that it vectorises.
+        ends[a] = 1 + int(server.successes[a] / FIRST_WEIGHT)
     for a in range(len(ends)):
-        total += 1 + int(server.successes[a] / FIRST_WEIGHT)
+        total += ends[a]
         ends[a] = total
     rolls = dice.rolled[take(dice, len(items)) :]
     for i in range(len(items)):
@@ -54,18 +56,19 @@ def draw_by_weight(server: Server, items: Labels, dice: Dice) -> None:
 def take_best(rules: Rules, server: Server, t: int, items: Labels, dice: Dice) -> None:
     """Fill the list with the categories of highest estimate (Eq 5) or, for UCB, highest upper bound."""
     served, successes, deck, keys, cutoff = server[:5]
+    size = len(served)
     if rules.random_ties:
-        shuffle_front(deck, len(deck), dice)
+        shuffle_front(deck, size, dice)
     if rules.policy == Policy.ucb:
         optimism = 2 * math.log(t)
-        for a in range(len(keys)):
+        for a in range(size):
             estimate = successes[a] / served[a] if served[a] else 1.0
             bound = estimate + math.sqrt(optimism / (1 + served[a]))
-            keys[a] = ranking_key(bound, deck[a] if rules.random_ties else len(keys) - a)
+            keys[a] = ranking_key(bound, deck[a] if rules.random_ties else size - a)
     else:
-        for a in range(len(keys)):
+        for a in range(size):
             estimate = successes[a] / served[a] if served[a] else 0.0
-            keys[a] = ranking_key(estimate, deck[a] if rules.random_ties else len(keys) - a)
+            keys[a] = ranking_key(estimate, deck[a] if rules.random_ties else size - a)
     cutoff[0] = take_top(keys, cutoff[0], items)
 
 
@@ -94,7 +97,7 @@ def serve(rules: Rules, server: Server, t: int, items: Labels, dice: Dice) -> No
             sort_by_key(items, server.keys)
     elif rules.order == Order.label:
         if not ranked:
-            sort_by_label(items, server.keys, server.tickets)
+            sort_by_label(items, server.ends, server.spare)
     elif rules.order != Order.any:
         raise NotImplementedError("This order has no branch.")
 

@@ -1,14 +1,17 @@
 """Picking and ordering categories without allocating memory, once for every step of every run."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import overload
 
 from loopbias.compiled import kernel_step
 from loopbias.proxy.dice import Dice, take
-from loopbias.proxy.state import Labels
+from loopbias.proxy.state import BLOCK, Labels
 from loopbias.support.arrays import Integers
 
 _TIE_BITS = 14  # Enough for a distinct tie-break for each of 10,000 categories.
 _ABOVE_ALL = 2**62
+_FEW = 5  # Further than this many keys, a guess beats moving the cutoff one key at a time.
 
 
 @kernel_step
@@ -27,50 +30,84 @@ def shuffle_front(labels: Labels, count: int, dice: Dice) -> None:
 
 
 @kernel_step
-def take_top(keys: Integers, cutoff: int, items: Labels) -> int:
-    """Fill `items` with the labels of the largest `keys`, in label order, and return the new cutoff.
-
-    The keys must be distinct. Few cross the last step's `cutoff`, so it is moved one key at a time.
-    """
-    length, count = len(items), 0
+def count_from(keys: Integers, cutoff: int) -> int:
+    """Return how many keys reach `cutoff`."""
+    count = 0
     for a in range(len(keys)):
         count += keys[a] >= cutoff
-    if count > 2 * length:
-        cutoff, count = _ABOVE_ALL, 0
-    for _ in range(count, length):
-        below = 0
-        for a in range(len(keys)):
-            below = max(below, keys[a] if keys[a] < cutoff else 0)
-        cutoff = below
-    for _ in range(length, count):
-        lowest = _ABOVE_ALL
-        for a in range(len(keys)):
-            lowest = min(lowest, keys[a] if keys[a] >= cutoff else _ABOVE_ALL)
-        cutoff = lowest + 1
-    filled = label = 0
-    while filled < length:
-        items[np.uint64(filled)] = label
-        filled += keys[np.uint64(label)] >= cutoff
-        label += 1
+    return count
+
+
+@kernel_step
+def nearest(keys: Integers, start: int, direction: int) -> int:
+    """Return the first key that is met from `start` upwards (1) or downwards (-1)."""
+    gap = np.uint64(_ABOVE_ALL)
+    for a in range(len(keys)):
+        # Unsigned, so that the keys on the other side are furthest of all.
+        gap = min(gap, np.uint64(direction * (keys[a] - start)))
+    return start + direction * int(np.int64(gap))
+
+
+@kernel_step
+def find_cutoff(keys: Integers, cutoff: int, wanted: int) -> int:
+    """Return a cutoff that exactly `wanted` of the distinct `keys` reach, searching from the last step's.
+
+    The search keeps a low and a high cutoff, with the count at each, and guesses by interpolating them.
+    """
+    low, at_low, high, at_high = 0, len(keys), _ABOVE_ALL, 0
+    count = count_from(keys, cutoff)
+    while count != wanted:
+        if count < wanted:
+            high = cutoff = nearest(keys, cutoff - 1, -1)
+            at_high = count = count + 1
+        else:
+            low = cutoff = nearest(keys, cutoff, 1) + 1
+            at_low = count = count - 1
+        if abs(count - wanted) > _FEW:
+            cutoff = high - int((high - low) * ((wanted - at_high) / (at_low - at_high)))
+            count = count_from(keys, cutoff)
+    return cutoff
+
+
+def _lowest_bit(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+# Compiled, it is one instruction.
+overload(_lowest_bit)(lambda bits: lambda bits: trailing_zeros(bits))  # type: ignore[call-arg]
+
+
+@kernel_step
+def take_top(keys: Integers, last_cutoff: int, items: Labels) -> int:
+    """Fill `items` with the labels of the largest `keys`, in label order, and return the new cutoff."""
+    cutoff, filled = find_cutoff(keys, last_cutoff, len(items)), 0
+    for block in range(len(keys) // BLOCK):
+        reached = 0
+        for bit in range(BLOCK):
+            reached |= 1 << bit if keys[np.uint64(BLOCK * block + bit)] >= cutoff else 0
+        while reached:
+            items[np.uint64(filled)] = BLOCK * block + _lowest_bit(reached)
+            reached &= reached - 1
+            filled += 1
     return cutoff
 
 
 @kernel_step
-def sort_by_label(items: Labels, places: Integers, spare: Integers) -> None:
-    """Sort by counting, which has no branch to mispredict. `places` and `spare` are working space."""
-    for a in range(len(places)):
-        places[a] = 0
+def sort_by_label(items: Labels, ends: Integers, spare: Integers) -> None:
+    """Sort by counting, which has no branch to mispredict. `ends` and `spare` are working space."""
+    for a in range(len(ends)):
+        ends[a] = 0
     for i in range(len(items)):
         spare[i] = items[i]
-        places[items[i]] += 1
+        ends[items[i]] += 1
     total = 0
-    for a in range(len(places)):
-        total += places[a]
-        places[a] = total
+    for a in range(len(ends)):
+        total += ends[a]
+        ends[a] = total
     for i in range(len(items)):
         label = np.uint32(spare[i])
-        places[label] -= 1
-        items[np.uint64(places[label])] = label
+        ends[label] -= 1
+        items[np.uint64(ends[label])] = label
 
 
 @kernel_step

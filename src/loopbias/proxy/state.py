@@ -21,6 +21,7 @@ Replenishment = IntEnum("Replenishment", "none partial_mean partial full")
 Score = IntEnum("Score", "likes liked_category_clicks weighted")
 
 FIRST_WEIGHT = 0.5  # θ at the start, in Eq 10.
+BLOCK = 64  # Keys are compared this many at a time, for the bits of one integer.
 
 
 class Rules(NamedTuple):
@@ -49,9 +50,10 @@ class Server(NamedTuple):
     served: Floats
     successes: Floats
     deck: Labels  # Every label once, in the order of the last shuffle.
-    keys: Integers  # Working space: a number for each category.
-    cutoff: Integers  # One number: the lowest key in the last top list.
-    tickets: Integers  # Working space: a number for each position.
+    keys: Integers  # Each category's `ranking_key`, and then -1 to the end of a block.
+    cutoff: Integers  # One number, which only the keys of the last top list reach.
+    ends: Integers  # Working space: a running total over the categories.
+    spare: Integers  # Working space: a number for each position.
     guesses: Labels  # For each slice of [0, 1), the category that the multinomial server last drew with it.
 
 
@@ -102,9 +104,10 @@ def start(settings: Settings) -> State:
         served=np.zeros(size),
         successes=np.zeros(size),
         deck=np.arange(size, dtype=np.uint32),
-        keys=np.zeros(size, np.int64),
+        keys=np.full(size + -size % BLOCK, -1, np.int64),
         cutoff=np.zeros(1, np.int64),
-        tickets=np.zeros(length, np.int64),
+        ends=np.zeros(size, np.int64),
+        spare=np.zeros(length, np.int64),
         guesses=np.arange(size, dtype=np.uint32).repeat(16),
     )
     visit = Visit(np.zeros(length, np.uint32), np.zeros(length, bool), np.zeros(length, bool))
