@@ -16,7 +16,18 @@ Keys = NDArray[np.uint64]
 
 
 def tie_keys(n: int, rng: np.random.Generator) -> Keys:
-    """Draw a key for each of `n` users or items. Their products put each user's items in a random order."""
+    """Draw keys for users or items. Their products put each user's items in a random order.
+
+    Parameters
+    ----------
+    n, rng
+        The number of users or of items, and the random stream.
+
+    Returns
+    -------
+    numpy.ndarray
+        `n` odd numbers.
+    """
     return rng.integers(2**64, size=n, dtype=np.uint64) | np.uint64(1)
 
 
@@ -24,12 +35,27 @@ def tie_keys(n: int, rng: np.random.Generator) -> Keys:
 def best(
     scores: Floats, barred: Flags, count: int, user_keys: Keys, item_keys: Keys, room: Integers
 ) -> Integers:
-    """Return each row's `count` best items that are not barred, best first, and then `EMPTY` places.
+    """Choose each user's best items.
 
-    Only the order of the scores counts, and `tie_keys` settle ties. The rows choose in turn, and use up
-    `room`: the number of lists that each item may still enter.
+    Parameters
+    ----------
+    scores, barred
+        Users × items: the scores, of which only the order counts, and the items that may not be chosen.
+    count
+        The length of a list.
+    user_keys, item_keys
+        From `tie_keys`, to settle ties.
+    room
+        The number of lists that each item may still enter. The users choose in turn, and use it up.
+
+    Returns
+    -------
+    numpy.ndarray
+        Users × `count`: the items, best first, and then `EMPTY` places.
     """
     chosen = np.empty((len(scores), count), np.int64)
+    if not count:
+        return chosen
     for row in range(len(scores)):
         kept = [(-np.inf, np.uint64(0), EMPTY)] * count
         lowest = -np.inf
@@ -45,7 +71,18 @@ def best(
 
 
 def flagged(lists: NDArray[Any], n_items: int) -> csr_array:
-    """Return the lists that `best` chose as a users × items matrix of flags."""
+    """Turn lists into a matrix.
+
+    Parameters
+    ----------
+    lists, n_items
+        The lists that `best` chose, and the size of the catalogue.
+
+    Returns
+    -------
+    scipy.sparse.csr_array
+        Users × items: whether the item is in the user's list.
+    """
     filled = lists != EMPTY
     starts = np.r_[0, filled.sum(axis=1).cumsum()].astype(np.int32)
     items = lists[filled].astype(np.int32)
@@ -53,10 +90,17 @@ def flagged(lists: NDArray[Any], n_items: int) -> csr_array:
 
 
 def overlap(chances: Any) -> float:
-    """Return the items that two users' lists are expected to share, in percent of a list.
+    """Return the items that two users' lists are expected to share.
 
-    `chances` is a dense or sparse array of each item's chance of being in each user's list. Empty lists
-    do not count.
+    Parameters
+    ----------
+    chances
+        A dense or sparse array of each item's chance of being in each user's list. Empty lists do not count.
+
+    Returns
+    -------
+    float
+        A percentage of a list.
     """
     lists = chances.astype(float)
     shared = (lists.sum(axis=0) ** 2).sum() - (lists**2).sum()
