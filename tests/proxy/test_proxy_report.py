@@ -1,6 +1,7 @@
 import pytest
 
 from loopbias import proxy
+from loopbias.proxy.measures import curve
 from loopbias.report import proxy as shown
 
 PUBLISHED = proxy.READINGS["published"].replace(n_steps=200)
@@ -24,3 +25,9 @@ def test_a_series_is_named_for_what_it_counts(changes, series):
     rows = shown.curve_rows("published", "1", run(**changes))
     assert rows.series.unique().tolist() == [series]
     assert rows.t.tolist() == list(range(1, 201))
+
+
+def test_a_plot_lists_the_recorded_step_before_one_that_was_not_recorded():
+    rates = curve(run(2, n_steps=7000)).loc[50:]
+    numbers = shown.plot({"UCB": rates}, "Likes", [10, 200, 6931]).numbers
+    assert numbers.index.get_level_values(0).tolist() == [200, 6900, 7000]

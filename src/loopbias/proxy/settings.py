@@ -117,7 +117,13 @@ class Settings(FrozenSettings):
         return self
 
     def liking(self) -> Floats:
-        """Return the chance of liking an item of each category at the start: μ, or f for a hidden class."""
+        """Return the chance of liking an item at the start: μ, or f for a hidden class.
+
+        Returns
+        -------
+        numpy.ndarray
+            A chance for each category.
+        """
         labels = np.arange(self.n_categories)
         if self.user == "hidden":
             share = self.hidden_share if self.initial_share is None else self.initial_share

@@ -112,7 +112,9 @@ def plot(
     -------
     Plot
     """
-    listed = milestones(next(iter(curves.values())).index[-1], *steps)
+    recorded = next(iter(curves.values())).index
+    # A long run is not recorded at every step. Like `at`, take the last one before.
+    listed = [recorded.asof(t) for t in milestones(recorded[-1], *steps) if t >= recorded[0]]
     thinned = {key: _thinned(rates, listed) for key, rates in curves.items()}
     rows = pd.concat(thinned, names=[panel, "line"] if panel else ["line"]).reset_index()
     names = rows.line.unique()
@@ -242,7 +244,7 @@ def export(experiment: str, results: Mapping[Any, Result], *keys: str) -> None:
     export_runs(runs.reset_index().assign(experiment=experiment))
 
 
-# Copies of the first release's notebooks call the next two.
+# Copies of the first release's notebooks call the next two, and `at`, `curve` and `late_rate` from here.
 
 
 def draw(axes: Axes, rates: pd.DataFrame, **line: Any) -> None:
