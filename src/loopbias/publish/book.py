@@ -1,5 +1,6 @@
 """The whole book: run every notebook in a staging folder, then render it from clean."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,11 @@ from loopbias.replicates import worker_count
 from loopbias.support.kernels import started
 from loopbias.support.progress import spinner
 
+# jupyter-book has no __main__ module.
+_JUPYTER_BOOK = (
+    "from loopbias.support.startup import hurry; hurry(); from jupyter_book.cli.main import main; main()"
+)
+
 
 def copy_pages(sources: Path) -> None:
     """Copy everything but the notebooks into `sources`, without a read-only install's modes."""
@@ -29,14 +35,12 @@ def copy_pages(sources: Path) -> None:
         shutil.copyfile(path, target)
 
 
-def render(sources: Path, html: Path) -> None:
+def render(sources: Path, html: Path, jobs: int | None = None) -> None:
     """Render executed notebooks and pages to the new folder `html`, with warnings as errors."""
-    # jupyter-book has no __main__ module.
-    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    command = [sys.executable, "-c", _JUPYTER_BOOK, "build", "-q", "-W", "--keep-going", str(sources)]
+    environment = os.environ | {"LOOPBIAS_JOBS": str(worker_count(jobs))}
     with spinner("Rendering the book"):
-        done = subprocess.run(
-            [*jupyter_book, "build", "-q", "-W", "--keep-going", str(sources)], capture_output=True, text=True
-        )
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         raise NotebookError(f"Rendering the book failed:\n{done.stderr.replace(f'{sources}/', '')}")
     shutil.move(sources / "_build" / "html", html)
@@ -74,6 +78,6 @@ def build_book(
         with started(min(len(plan), worker_count(jobs))) as kernels:
             execute(plan, kernels, notebooks, tables=tables, siblings=notebooks, jobs=jobs)
         write_results(plan, notebooks, tables, sources / "results")
-        render(sources, staged / "html")
+        render(sources, staged / "html", jobs)
         shutil.move(sources / "results", staged / "results")
     return Path(out, "html", "index.html")

@@ -23,6 +23,8 @@ _ANCHOR = re.compile(r'class="lb-anchor" id="([^"]+)" data-label="([^"]+)"')
 _UNSEARCHED = (
     "script, noscript, .headerlink, details.hide, div.math, .toctree-wrapper, .lb-editor-only, .lb-index"
 )
+# Most of a page's tags only colour its code, and parsing them is slow.
+_CODE_COLOUR = re.compile(r'<span class="\w{1,3}">([^<]*)</span>')
 _BLOCKS = ["p", "li", "td", "th", "dt", "summary", "div"]
 
 
@@ -87,7 +89,8 @@ def _take_text(part: Tag) -> str:
 
 def _passages(html: str, url: str) -> list[dict[str, Any]]:
     """Split a page into its labelled outputs, its API entries and what remains of its sections."""
-    article = BeautifulSoup(html[html.find("<article") : html.rfind("</article>")], "html.parser")
+    inside = html[html.find("<article") : html.rfind("</article>")]
+    article = BeautifulSoup(_CODE_COLOUR.sub(r"\1", inside), "html.parser")
     for part in article.select(_UNSEARCHED):
         part.decompose()
     page = article.h1.get_text() if article.h1 else url

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from sphinx.util.docutils import SphinxDirective
 
 from loopbias.publish.page import output_html
 from loopbias.publish.parameters import tagged
+from loopbias.replicates import worker_count
 
 
 class _ResultFiles(SphinxDirective):
@@ -74,11 +76,18 @@ def _write_plotly(app: Sphinx, error: Exception | None) -> None:
         Path(app.outdir, "_static", "plotly.min.js").write_text(get_plotlyjs(), encoding="utf-8")
 
 
+def _write_in_parallel(app: Sphinx, environment: Any) -> None:
+    """Give Sphinx workers, which are forks, once it has read the pages: one extension cannot read so."""
+    if sys.platform == "linux":
+        app.parallel = worker_count()
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the extension."""
     app.add_directive("result-files", _ResultFiles)
     app.add_directive("notebook-outputs", _NotebookOutputs)
     app.connect("doctree-read", _add_alt_text)
+    app.connect("env-updated", _write_in_parallel)
     app.connect("html-page-context", _choose_scripts)
     app.connect("build-finished", _write_plotly)
     return {"parallel_read_safe": True}

@@ -1,4 +1,4 @@
-"""Starting and ending a short-lived process sooner: the command, or one of its kernels."""
+"""Starting and ending a short-lived process sooner: the command, or one that it starts."""
 
 import atexit
 import gc
