@@ -46,6 +46,7 @@ lab: setup
 
 setup: $(filter .uv/%,$(UV))
 	$(UV) sync --frozen --inexact $(GROUPS)
+	@$(BIN)/python -m compileall -q src
 
 # Chromium and LaTeX. Deno comes with `setup`.
 tools:

@@ -17,7 +17,7 @@ for part in sys.argv[1:] or PARTS:
         target = f"≥ {row.at_least}" if row.at_least else f"≤ {row.at_most}" if row.at_most else ""
         missed |= not met
         print(
-            f"| {row.what} | {row.ours:.3g} {row.unit} | {row.other:.3g} {row.unit} | {ratio:,.1f} "
+            f"| {row.what} | {row.ours:.3g} {row.unit} | {row.other:.3g} {row.unit} | {ratio:,.2f} "
             f"| {target}{'' if met else ' MISSED'} |"
         )
 sys.exit(missed)

@@ -10,20 +10,20 @@ from benchmarks.timing import Ratio, seconds
 from loopbias.contents import notebook_names
 
 
-def timed(command: str) -> float:
+def timed(command: str, repeats: int = 2) -> float:
     program = Path(sys.executable).with_name("loopbias")
     with tempfile.TemporaryDirectory() as folder:
         return seconds(
             lambda: subprocess.run([program, *command.split()], cwd=folder, check=True, capture_output=True),
-            repeats=1,
+            repeats=repeats,
             warm_up=False,
         )
 
 
 def measure() -> Iterator[Ratio]:
-    """Hold each command against its aim, on two cores. Times depend on the machine, so none fails."""
-    timed("build -p n_runs 2 -p n_seeds 2")  # Fills the cache of compiled code.
+    """Hold each command against its aim, which is for two cores."""
+    timed("build -p n_runs 2 -p n_seeds 2", repeats=1)  # Fills the cache of compiled code.
     aims = {"--help": 1, "run selection/rq2 -p n_runs 2": 4, "build": 120, "audit movielens": 60}
     aims |= {f"run {name}": 20 if name.startswith("beyond/") else 8 for name in notebook_names()}
     for command, aim in aims.items():
-        yield Ratio(f"`{command}`: its time, and the aim", timed(command), aim)
+        yield Ratio(f"`{command}`: its time, and the aim", timed(command), aim, at_least=1)

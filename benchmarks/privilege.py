@@ -37,7 +37,10 @@ def measure() -> Iterator[Ratio]:
     yield Ratio("Ten times the iterations", ours, _simulating(ACKLEY.replace(n_steps=1500)), at_most=15)
     paper = privilege.READINGS["text"]
     yield Ratio(
-        "One thread against two, on the paper's experiment", _simulating(paper, jobs=2), _simulating(paper)
+        "One thread against two, on the paper's experiment",
+        _simulating(paper, jobs=2),
+        _simulating(paper),
+        at_least=1.7,
     )
     pool = paper.replace(landscape="mason_watts")
     yield Ratio(

@@ -48,11 +48,11 @@ def measure() -> Iterator[Ratio]:
     )
     yield Ratio("One run: scikit-activeml", base / 200, seconds(scikit_activeml_run))
     yield Ratio(
-        "One thread against two, synthetic data", timed(n_runs=1000, jobs=2), timed(n_runs=1000), at_least=1.3
+        "One thread against two, synthetic data", timed(n_runs=1000, jobs=2), timed(n_runs=1000), at_least=1.7
     )
     films = selection.movielens_user(), selection.READINGS["published"]
     yield Ratio(
-        "One thread against two, MovieLens", timed(*films, 1000, 2), timed(*films, 1000), at_least=1.3
+        "One thread against two, MovieLens", timed(*films, 1000, 2), timed(*films, 1000), at_least=1.7
     )
     yield Ratio("Ten times the runs", base, timed(n_runs=2000))
     repeating = ACTIVE.replace(repeats=True)
