@@ -475,12 +475,13 @@ def compare(before: ArrayLike, after: ArrayLike) -> dict[str, float]:
         ``effect_size`` and ``cohens_d`` (both before − after, the sign that Sun et al. use).
     """
     before, after = _samples(before, after, paired=True)
+    two_sided = mann_whitney(before, after)
     return {
         "before": float(before.mean()),
         "after": float(after.mean()),
         **dict(zip(("change", "ci_low", "ci_high"), mean_interval(after - before), strict=True)),
-        "mw_p": mann_whitney(before, after, sides=1).p,
-        "mw_two_sided_p": mann_whitney(before, after).p,
+        "mw_p": two_sided.p if two_sided is _SAME else two_sided.p / 2,
+        "mw_two_sided_p": two_sided.p,
         "t_p": paired_t(before, after).p,
         "wilcoxon_p": wilcoxon(before, after).p,
         "effect_size": effect_size(before, after),

@@ -34,25 +34,26 @@ class Landscape(NamedTuple):
 @kernel
 def _fill_sort_keys(heights: NDArray[np.float32], keys: Integers) -> None:
     """Write each cell's height and place as one integer, nearly in order, by dealing them into buckets."""
-    n_buckets = heights.size // 4 + 1
-    starts = np.zeros(n_buckets + 2, np.int32)
+    # Unsigned indices spare every look-up a test for a negative one.
+    n, one = heights.size, np.uint32(1)
+    starts = np.zeros(n + 2, np.uint32)
     for height in heights:
-        starts[int(height * n_buckets) + 1] += 1
-    for bucket in range(n_buckets):
-        starts[bucket + 1] += starts[bucket]
+        starts[np.uint32(height * n) + one] += one
+    for edge in range(n):
+        starts[edge + 1] += starts[edge]
     # The bits of floats that are not negative sort as the floats do.
     bits = heights.view(np.int32)
-    for cell in range(bits.size):
-        bucket = int(heights[cell] * n_buckets)
+    for cell in range(n):
+        bucket = np.uint32(heights[cell] * n)
         keys[starts[bucket]] = (np.int64(bits[cell]) << 32) | (cell * _SCRAMBLE & 0xFFFFFFFF)
-        starts[bucket] += 1
+        starts[bucket] += one
     # Insertion puts small buckets in order. It looks back only so far, because a plateau is one huge bucket.
-    for start in range(1, keys.size):
+    for start in range(1, n):
         key, place = keys[start], start
-        while place > max(start - 64, 0) and keys[place - 1] > key:
-            keys[place] = keys[place - 1]
+        while place > max(start - 64, 0) and keys[np.uint32(place - 1)] > key:
+            keys[np.uint32(place)] = keys[np.uint32(place - 1)]
             place -= 1
-        keys[place] = key
+        keys[np.uint32(place)] = key
 
 
 def _ranked(grid: Floats) -> Landscape:

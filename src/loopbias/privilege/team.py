@@ -200,16 +200,8 @@ def _copy_control(states: Any, t: int) -> None:
         mentored[k] = control[k]
 
 
-@kernel
-def play(rules: Rules, landscape: Landscape, rng: np.random.Generator, run: History, totals: Floats) -> Luck:
-    """Play one team without mentors and with them, filling `run` and adding to `totals`."""
-    luck = draw_luck(rules, landscape, rng)
-    _play(rules, landscape, luck, run, totals, np.empty(max(rules.n_agents, 9)))
-    return luck
-
-
 @kernel_step
-def _play(
+def _play_both_arms(
     rules: Rules, landscape: Landscape, luck: Luck, run: History, totals: Floats, scratch: Floats
 ) -> None:
     for i in range(rules.n_agents):
@@ -234,3 +226,11 @@ def _play(
                     _learn(rules, luck, run, arm, t)
                 _update_influence(rules, luck, run, arm, t)
             _tally(rules, landscape, luck, run, arm, t, totals[t, arm])
+
+
+@kernel
+def play(rules: Rules, landscape: Landscape, rng: np.random.Generator, run: History, totals: Floats) -> Luck:
+    """Play one team without mentors and with them, filling `run` and adding to `totals`."""
+    luck = draw_luck(rules, landscape, rng)
+    _play_both_arms(rules, landscape, luck, run, totals, np.empty(max(rules.n_agents, 9)))
+    return luck

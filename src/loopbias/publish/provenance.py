@@ -1,6 +1,7 @@
 """What a report opens and ends with: the changes from the defaults, and what to cite."""
 
 import json
+import re
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,20 +14,14 @@ from pydantic_core import to_jsonable_python
 from loopbias.paths import PROJECT
 from loopbias.publish.parameters import Values, accepted, declared
 
-# By the first author and the part of the book.
+# By the part of the book.
 _PAPERS = {
-    (
-        "Sun",
-        "selection",
-    ): "Sun, Nasraoui and Shafto (2020). Evolution and impact of bias in human and machine "
+    "selection": "Sun, Nasraoui and Shafto (2020). Evolution and impact of bias in human and machine "
     "learning algorithm interaction. *PLoS ONE*. <https://doi.org/10.1371/journal.pone.0235502>",
-    ("Zobel", "proxy"): "Zobel, Vázquez-Abad and Lin (2022). When proxy-driven learning is no better than "
+    "proxy": "Zobel, Vázquez-Abad and Lin (2022). When proxy-driven learning is no better than "
     "random: the consequences of representational incompleteness. *PLoS ONE*. "
     "<https://doi.org/10.1371/journal.pone.0271268>",
-    (
-        "Smith",
-        "privilege",
-    ): "Smith, Heuschkel, Keplinger and Wu (2023). Constructing and deconstructing bias: "
+    "privilege": "Smith, Heuschkel, Keplinger and Wu (2023). Constructing and deconstructing bias: "
     "modeling privilege and mentorship in agent-based simulations. <https://arxiv.org/abs/2304.02351>",
 }
 
@@ -34,14 +29,8 @@ _PAPERS = {
 def commit() -> str | None:
     """Return the commit of a clone, or of an install from a repository."""
     if (PROJECT / ".git").exists():
-        command = [
-            "git",
-            "describe",
-            "--always",
-            "--abbrev=12",
-            "--exclude=*",
-            "--dirty=, with local changes",
-        ]
+        command = ["git", "describe", "--always", "--abbrev=12", "--exclude=*"]
+        command += ["--dirty=, with local changes"]
         with suppress(OSError):
             return subprocess.run(command, cwd=PROJECT, capture_output=True, text=True).stdout.strip() or None
     origin = json.loads(distribution("loopbias").read_text("direct_url.json") or "{}")
@@ -90,14 +79,14 @@ def add_citation(notebook: Any, name: str, parameters: Mapping[str, Any]) -> Non
     prose = " ".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     papers = [
         paper
-        for (author, part), paper in _PAPERS.items()
-        if name.startswith(f"{part}/") or f"{author} et al" in prose or f"{author}, " in prose
+        for part, paper in _PAPERS.items()
+        if name.startswith(f"{part}/") or re.search(f"{paper.partition(',')[0]}( et al|, )", prose)
     ]
     software = f"loopbias {distribution('loopbias').version}" + (f", commit {at}" if (at := commit()) else "")
     listed = ", ".join(_code(f"{key} = {as_text(value)}") for key, value in parameters.items())
     lines = [
         f"**Software:** {software}, notebook {_code(name)}.",
         f"**Seed and parameters:** {listed or 'none'}.",
-        *(f"**Paper:** {paper}" for paper in papers or [_PAPERS["Sun", "selection"]]),
+        *(f"**Paper:** {paper}" for paper in papers or [_PAPERS["selection"]]),
     ]
     notebook.cells.append(_cell("citation", "## What to cite\n\n" + "\n".join(f"- {line}" for line in lines)))

@@ -165,8 +165,9 @@ def _python_run(
     pool = _new_pool(plan.labels[rows], plan.density[run], plan.n_models)
 
     def add(row: int, label: int, weight: float) -> None:
-        weights = np.empty(plan.n_models)
-        draw_weights(weights, weight, rng.random(plan.n_models - 1))
+        weights = np.array([weight] * plan.n_models)
+        if plan.n_models > 1:
+            draw_weights(weights, weight, rng.random(plan.n_models - 1))
         learner.add(row, label, weights)
 
     for row in plan.initial[run]:
