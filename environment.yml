@@ -15,7 +15,7 @@ dependencies:
   - jupyter-book>=1.0.4,<2
   - jupyter_client>=8.6
   - markdown-it-py>=3
-  - matplotlib-base>=3.9
+  - matplotlib-base>=3.9,<3.13
   - mdit-py-plugins>=0.4
   - myst-nb>=1.2
   - nbclient>=0.10

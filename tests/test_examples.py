@@ -1,5 +1,6 @@
 """The examples in the README, the manual and the API reference, run in order in an empty folder."""
 
+import inspect
 import os
 import re
 import subprocess
@@ -59,3 +60,13 @@ def test_each_modules_example_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(code for *_, code in runnable(page)), {})
     assert capsys.readouterr().out
+
+
+def test_every_public_function_documents_its_parameters():
+    values = [value for names in public_names().values() for value in names.values()]
+    classes = [value for value in values if inspect.isclass(value)]
+    values += [getattr(kind, name) for kind in classes for name in vars(kind) if not name.startswith("_")]
+    functions = [value for value in values if inspect.isfunction(inspect.unwrap(value))]
+    taking = [each for each in functions if set(inspect.signature(each).parameters) - {"self"}]
+    assert len(taking) > 100
+    assert [each.__qualname__ for each in taking if "Parameters\n" not in inspect.getdoc(each)] == []

@@ -37,7 +37,15 @@ class Verdict(str):
 
 
 def say(markdown: str, *, finding: bool = False) -> None:
-    """Show a Markdown paragraph built from the run; a `finding` is set off from the text."""
+    """Show a Markdown paragraph built from the run; a `finding` is set off from the text.
+
+    Parameters
+    ----------
+    markdown
+        The text, which may hold maths and links. It is not escaped.
+    finding
+        Whether it is one of the chapter's main results.
+    """
     if finding:
         markdown = "\n".join(f"> {line}" for line in markdown.splitlines())
     display({"text/markdown": markdown}, raw=True)

@@ -41,7 +41,13 @@ class Plot:
     def show(
         self, caption: str, *, alt: str, label: outputs.Labels = (), formats: outputs.Formats = None
     ) -> None:
-        """Add one legend for all panels, unless there is one, and show the plot as `figure` does."""
+        """Add one legend for all panels, unless there is one, and show the plot as `figure` does.
+
+        Parameters
+        ----------
+        caption, alt, label, formats
+            As for `figure`.
+        """
         entries = {
             name: handle
             for axes in self.figure.axes

@@ -21,7 +21,18 @@ _SIGNS = {
 
 
 def over_seeds(results: pd.DataFrame) -> pd.DataFrame:
-    """Return the mean of each of the `results` of `run_specifications`, as intervals over the seeds."""
+    """Return the mean of each of the `results` of `run_specifications`, as intervals over the seeds.
+
+    Parameters
+    ----------
+    results
+        The whole table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each combination.
+    """
     groups = results.groupby(list(results.index.names[:-1]), sort=False)
     return groups.apply(lambda rows: pd.Series({name: stats.mean_interval(rows[name]) for name in rows}))
 
@@ -108,13 +119,33 @@ def decided_by(results: pd.Series, spec: str = ".1f") -> str:
 
 
 def spread(results: pd.Series) -> str:
-    """Say how far apart the lowest and the highest combination's `results` are, in points."""
+    """Say how far apart the lowest and the highest combination's `results` are, in points.
+
+    Parameters
+    ----------
+    results
+        A column from `run_specifications`.
+
+    Returns
+    -------
+    str
+    """
     lowest, *_, highest = curve(results).estimate
     return f"anything from {number(lowest, '.1f')} to {number(highest, '.1f')} points"
 
 
 def clear_rises(results: pd.Series, sign: int = 1) -> str:
-    """List the options of one choice whose `results` are clearly above zero or, with `sign` -1, below."""
+    """List the options of one choice whose `results` are clearly above zero or, with `sign` -1, below.
+
+    Parameters
+    ----------
+    results, sign
+        A column from `run_specifications` with a single choice, and the side of zero.
+
+    Returns
+    -------
+    str
+    """
     table = curve(results).sort_index()
     names = [
         f"{name[0].lower()}{name[1:]}" if isinstance(name, str) else f"{name:g}"
@@ -124,7 +155,17 @@ def clear_rises(results: pd.Series, sign: int = 1) -> str:
 
 
 def summary(claims: Mapping[str, pd.Series]) -> pd.DataFrame:
-    """Return a row for each of the `claims`, given its results: its support, and the choice that decides."""
+    """Return a row for each of the `claims`, given its results: its support, and the choice that decides.
+
+    Parameters
+    ----------
+    claims
+        By each claim's words, a column from `run_specifications` that is positive where it holds.
+
+    Returns
+    -------
+    pandas.DataFrame
+    """
     rows = []
     for claim, results in claims.items():
         signs, most = curve(results).sign, influence(results).iloc[0]

@@ -72,14 +72,35 @@ _STYLE: dict[Any, Any] = {
 
 
 def panels(rows: int = 1, columns: int = 1, *, height: float = 3.2, **options: Any) -> tuple[Figure, Any]:
-    """Return a page-wide figure, `height` inches tall, and its axes. Options go to ``subplots``."""
+    """Return a page-wide figure, `height` inches tall, and its axes. Options go to ``subplots``.
+
+    Parameters
+    ----------
+    rows, columns
+        The grid of panels.
+    height
+        Of the whole figure, in inches.
+
+    Returns
+    -------
+    tuple
+        The figure, and one panel or an array of them.
+    """
     mpl.rcParams.update(_STYLE)
     figure = Figure(figsize=(WIDTH_INCHES, height), dpi=DPI, layout="constrained")
     return figure, figure.subplots(rows, columns, **options)
 
 
 def band(axes: Axes, x: ArrayLike, mean: ArrayLike, low: ArrayLike, high: ArrayLike, **line: Any) -> None:
-    """Draw a line with a shaded band from `low` to `high`. Options go to ``plot``."""
+    """Draw a line with a shaded band from `low` to `high`. Options go to ``plot``.
+
+    Parameters
+    ----------
+    axes
+        The panel to draw on.
+    x, mean, low, high
+        One value of each for every point.
+    """
     (drawn,) = axes.plot(x, mean, **line)
     x, low, high = map(np.asarray, (x, low, high))
     axes.fill_between(x, low, high, color=drawn.get_color(), alpha=0.18, linewidth=0)

@@ -100,36 +100,74 @@ class SunTables(Scorecard):
         return self._comparable
 
     def record(self, source: str, ours: pd.DataFrame) -> pd.DataFrame:
-        """Record rows of ``statistic`` and ``reproduced``; return those that `source` prints."""
+        """Record rows of ``statistic`` and ``reproduced``; return those that `source` prints.
+
+        Parameters
+        ----------
+        source, ours
+            A place in the paper, such as ``"Table 5"``, and our rows with the keys of its numbers.
+        """
         rows = published.beside_published(ours)
         self._numbers.append(rows := rows[rows.source == source])
         return rows
 
     def record_tests(self, source: str, tests: pd.DataFrame) -> pd.DataFrame:
-        """`record` the p-values and effect sizes in rows of `before_and_after`."""
+        """`record` the p-values and effect sizes in rows of `before_and_after`.
+
+        Parameters
+        ----------
+        source, tests
+            A place in the paper, such as ``"Table 5"``, and our rows from `before_and_after`.
+        """
         keys = [key for key in [*published.CELL, "reading"] if key in tests]
         return self.record(source, tests.melt(keys, published.TESTS, "statistic", "reproduced"))
 
     def record_table(self, source: str, tests: pd.DataFrame) -> pd.DataFrame:
-        """Record the comparisons of the table `source`, and return them beside the paper's."""
+        """Record the comparisons of the table `source`, and return them beside the paper's.
+
+        Parameters
+        ----------
+        source, tests
+            A place in the paper, such as ``"Table 5"``, and our rows from `before_and_after`.
+        """
         self.record_tests(source, tests)
         self._cells.append(cells := self.cells(source, tests))
         return cells
 
     def recompute(self, runs: pd.DataFrame, *sources: str) -> pd.DataFrame:
-        """Record our value, from `runs`, of each number in the passages `sources`, and return both."""
+        """Record our value, from `runs`, of each number in the passages `sources`, and return both.
+
+        Parameters
+        ----------
+        runs, *sources
+            A table from `simulate`, and places in the paper, such as ``"Abstract"``.
+        """
         rows = pd.concat(published.recomputed(source, runs) for source in sources)
         self._numbers.append(rows.assign(reading=runs.reading.iloc[0]) if "reading" in runs else rows)
         return rows
 
     @staticmethod
     def cells(source: str, tests: pd.DataFrame) -> pd.DataFrame:
-        """Return the comparisons of the table `source` beside the paper's."""
+        """Return the comparisons of the table `source` beside the paper's.
+
+        Parameters
+        ----------
+        source, tests
+            A place in the paper, such as ``"Table 5"``, and our rows from `before_and_after`.
+        """
         cells = published.cells_beside_published(tests)
         return cells[cells.source == source]
 
     def show_cells(self, cells: pd.DataFrame, caption: str, *, folded: bool, label: Labels = ()) -> None:
-        """Show comparisons beside the paper's, with no verdict."""
+        """Show comparisons beside the paper's, with no verdict.
+
+        Parameters
+        ----------
+        cells
+            Rows from `cells` or `record_table`.
+        caption, folded, label
+            As for `loopbias.report.table`.
+        """
         columns = {(name, ""): column for name, column in row_labels(cells).items()}
         for statistic in ("effect_size", "t_p", "mw_p"):
             if cells[f"published_{statistic}"].notna().any():
@@ -145,7 +183,15 @@ class SunTables(Scorecard):
         table(pd.DataFrame(columns), f"{caption}. {score}.", folded=folded, label=label, details=details)
 
     def table(self, source: str, tests: pd.DataFrame, subject: str, *, folded: bool = False) -> None:
-        """Show the table `source`, on `subject`, beside our `before_and_after`, and add the verdict on it."""
+        """Show the table `source`, on `subject`, beside our `before_and_after`, and add the verdict on it.
+
+        Parameters
+        ----------
+        source, tests
+            As for `record_table`.
+        subject, folded
+            Words for the caption and the claim, and whether to show the caption only.
+        """
         cells = self.record_table(source, tests)
         self.show_cells(cells, f"{source}: {subject}", folded=folded, label=source)
         self._tables[source] = table_agrees(cells, subject)
@@ -159,7 +205,15 @@ class SunTables(Scorecard):
         folded: bool = True,
         label: Labels = (),
     ) -> None:
-        """Show tests from `recompute`, each described by `what` or else by its keys."""
+        """Show tests from `recompute`, each described by `what` or else by its keys.
+
+        Parameters
+        ----------
+        rows, what
+            The tests, and words for each one's sample.
+        caption, folded, label
+            As for `loopbias.report.table`.
+        """
         shown = row_labels(rows) if what is None else pd.DataFrame({"Sample": what})
         when = rows.condition.str.partition(";t=")[2].map({"0": ", before", "200": ", after"}).fillna("")
         shown["Statistic"] = rows.statistic.map(_STATISTICS) + when
@@ -170,7 +224,15 @@ class SunTables(Scorecard):
 
     @staticmethod
     def groups_table(rows: pd.DataFrame, question: str, *, label: str) -> None:
-        """Show the tests of several groups among rows from `recompute`, with each group's mean."""
+        """Show the tests of several groups among rows from `recompute`, with each group's mean.
+
+        Parameters
+        ----------
+        rows
+            The tests.
+        question, label
+            What the caption asks and answers, and a name to link to.
+        """
         rows = rows.dropna(subset="means")
         means = [
             {NAMES.get(group, group): f"{mean:{digits(row.metric)}}" for group, mean in row.means.items()}
@@ -189,7 +251,13 @@ class SunTables(Scorecard):
         table(pd.concat(shown, axis=1), caption, label=label)
 
     def show(self, *claims: Claim) -> None:
-        """Show the verdicts on the tables and on `claims`, and keep every comparison for the result files."""
+        """Show the verdicts on the tables and on `claims`, and keep every comparison for the result files.
+
+        Parameters
+        ----------
+        *claims
+            The chapter's claims other than its tables.
+        """
         verdicts("sun2020", [*self._tables.values(), *self._claims, *claims], comparable=self.comparable)
         self._keep("selection", self._numbers, ["id"], ["id", "source", "printed", "reproduced"])
         self._keep("selection_cells", self._cells, ["source", *published.CELL], _KEPT)

@@ -104,6 +104,15 @@ class Dataset:
         """Return the same items with the labels dealt out anew, which leaves no taste to learn.
 
         Each of the fixed `parts` keeps its count of likes.
+
+        Parameters
+        ----------
+        seed
+            Fixes the deal.
+
+        Returns
+        -------
+        Dataset
         """
         rng, labels = generator(checked("seed", seed, Seed), "shuffled"), self.labels.copy()
         parts = np.zeros(len(labels)) if self.parts is None else self.parts

@@ -52,7 +52,17 @@ class Source(FrozenSettings):
         return self
 
     def items(self, seed: int = 0) -> Dataset:
-        """Return the items of `data`, or else the synthetic sample that `seed` draws."""
+        """Return the items of `data`, or else the synthetic sample that `seed` draws.
+
+        Parameters
+        ----------
+        seed
+            As for `synthetic`.
+
+        Returns
+        -------
+        Dataset
+        """
         if self.data is not None:
             return as_dataset(self.data)
         return synthetic(
