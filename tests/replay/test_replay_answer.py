@@ -90,6 +90,8 @@ def test_a_misspelt_finding_is_refused(clicks):
         result.finding("loop minus unsteerd", "coverage")
     with pytest.raises(InputError, match="Did you mean 'coverage'"):
         result.finding(EFFECT, "covrage")
+    with pytest.raises(InputError, match="step must be from 0 to 1"):
+        result.finding(EFFECT, "coverage", 2)
     with pytest.raises(InputError, match="sign must be 1 or -1"):
         result.moved(0)
 
@@ -111,6 +113,15 @@ def test_a_log_past_the_limit_is_refused_before_any_fit(clicks, monkeypatch):
     monkeypatch.setattr(experiment, "MAX_PAIRS", 1000)
     with pytest.raises(InputError, match=r"users × items, and the limit is 1,000. Lower --max-users"):
         size(clicks, recommender=lambda: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    ("workers", "n_pieces", "n_likes", "expected"),
+    [(4, 5, 1000, 5), (4, 8, 1000, 4), (2, 3, 1000, 2), (4, 5, 10_000_000, 3)],
+)
+def test_a_few_pieces_share_all_the_cores_if_memory_allows(workers, n_pieces, n_likes, expected, monkeypatch):
+    monkeypatch.setattr(experiment, "cpu_count", lambda: 4)
+    assert experiment._default_workers(workers, n_pieces, n_likes, own=False) == expected
 
 
 def test_long_work_is_announced(clicks, monkeypatch, capsys):

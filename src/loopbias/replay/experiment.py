@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from loopbias import stats
@@ -43,6 +44,13 @@ def _check_size(likes: Likes, settings: Settings, n_runs: int) -> None:
     ):
         if size > limit:
             raise InputError(f"This replay has {size:,} {what}, and the limit is {limit:,}. {mend}.")
+
+
+def _default_workers(workers: int, n_pieces: int, n_likes: int, own: bool) -> int:
+    """Return how many workers keep the cores busy, and fit in memory."""
+    if not own and workers == cpu_count() and workers < n_pieces < 2 * workers:
+        workers = n_pieces  # The threads share the cores, or some would idle through a second wave.
+    return min(workers, max(_LIKES_IN_ALL_WORKERS // n_likes, 2))
 
 
 def _start(likes: Likes, recommender: Any, settings: Settings, seed: int, run: int) -> Run:
@@ -106,8 +114,8 @@ def run(
     n_runs, seed
         The number of random splits, up to 1,000, and the source of all randomness.
     jobs
-        The number of workers, which does not change the results. The default is one per core, or fewer
-        for a large log.
+        The number of workers, which does not change the results. The default is about one per core, or
+        fewer for a large log.
     quiet
         Do not print warnings, or a long job's estimated time.
     **changes
@@ -127,8 +135,6 @@ def run(
         print_warnings(data.warnings)
     likes, names, dropped, rule = from_log(data, settings, seed)
     _check_size(likes, settings, n_runs)
-    if jobs is None:
-        workers = min(workers, max(_LIKES_IN_ALL_WORKERS // likes.matrix.nnz, 2))
 
     own = recommender not in recommenders.NAMES
     start: Callable[[int], Run] = partial(_start, likes, recommender, settings, seed)
@@ -136,12 +142,14 @@ def run(
         start = lru_cache(maxsize=1)(start)
     remedies = list(Remedy) if settings.remedies else []
     pieces = [(run, remedy) for run in range(n_runs) for remedy in (None, *remedies)]
+    if jobs is None:
+        workers = _default_workers(workers, len(pieces), likes.matrix.nnz, own)
     rows = []
     exposure: dict[str, list[Any]] = {arm: [] for arm in ARMS}
     with threadpool_limits(1):  # On matrices this thin, the numerical libraries' threads only wait.
         seconds = _seconds_for_a_round(start(0)) * (settings.n_steps + 1) * (len(pieces) + n_runs)
         if not quiet:
-            _announce(likes, seconds / min(workers, len(pieces)))
+            _announce(likes, seconds / min(workers, len(pieces), cpu_count()))
         results = parallel_map(partial(_piece, start), pieces, jobs=workers, processes=own, label="Replaying")
         for (run, _), measured in zip(pieces, results, strict=True):
             for mode, step, metrics, counts in measured:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from loopbias import stats
@@ -13,6 +14,7 @@ from loopbias.replay.answer import EFFECT, Judgement, Verdict, judge, negligible
 from loopbias.replay.lists import Remedy
 from loopbias.replay.loop import ARMS, METRICS
 from loopbias.replay.settings import Settings
+from loopbias.support.arrays import Floats
 
 FILES = ["report.html", "summary.csv", "items.csv"]
 
@@ -43,14 +45,19 @@ class Replay:
     setup: pd.DataFrame
     warnings: pd.DataFrame
 
-    def _runs(self, mode: str, step: int | None = None) -> pd.DataFrame:
+    @cached_property
+    def _by_mode(self) -> dict[str, pd.DataFrame]:
+        """Each mode's runs × (metric, step). A step that was not measured is NaN."""
+        wide = self.steps.pivot(index=["mode", "run"], columns="step", values=METRICS)
+        return {mode: wide.loc[mode] for mode in self.steps["mode"].unique()}
+
+    def _runs(self, mode: str, column: tuple[str, int]) -> Floats:
         if " minus " in mode:
-            left, right = (self._runs(side, step) for side in mode.split(" minus "))
+            left, right = (self._runs(side, column) for side in mode.rsplit(" minus ", 1))
             return left - right
-        if mode not in (modes := self.steps["mode"].unique()):
-            raise unknown("mode", mode, modes)
-        rows = self.steps[self.steps.step == (self.steps.step.max() if step is None else step)]
-        return rows[rows["mode"] == mode].set_index("run")[METRICS]
+        if mode not in self._by_mode:
+            raise unknown("mode", mode, self._by_mode)
+        return self._by_mode[mode][column].to_numpy()
 
     def finding(self, mode: str, metric: str, step: int | None = None) -> stats.Interval:
         """Return a mean over the runs, with its 95% interval.
@@ -69,7 +76,11 @@ class Replay:
         """
         if metric not in METRICS:
             raise unknown("metric", metric, METRICS)
-        values = self._runs(mode, step)[metric].dropna()
+        last = self.setup.n_steps[0]
+        if step not in (None, *range(last + 1)):
+            raise InputError(f"step must be from 0 to {last}, not {step!r}.")
+        values = self._runs(mode, (metric, last if step is None else step))
+        values = values[~np.isnan(values)]
         return stats.mean_interval(values) if len(values) > 1 else stats.Interval(*[float("nan")] * 3)
 
     @cached_property
