@@ -22,9 +22,11 @@ def test_workers_give_the_serial_numbers_in_order(processes):
     assert len(set(serial)) == 600
 
 
-def test_work_on_a_thread_starts_no_more_threads():
+def test_work_on_a_thread_starts_no_more_threads(monkeypatch):
+    monkeypatch.setenv("LOOPBIAS_JOBS", "2")
+
     def others(_):
-        return set(parallel_map(lambda _: threading.get_ident(), range(4), jobs=2)) - {threading.get_ident()}
+        return set(parallel_map(lambda _: threading.get_ident(), range(4))) - {threading.get_ident()}
 
     assert others(None)
     assert not any(parallel_map(others, range(4), jobs=2))

@@ -45,9 +45,14 @@ def check_runs(n_runs: int, seed: int) -> None:
 
 
 def worker_count(jobs: int | None = None) -> int:
-    """Return `jobs` if given, else ``LOOPBIAS_JOBS`` if set, else the number of cores."""
+    """Return `jobs` if given, else ``LOOPBIAS_JOBS`` if set, else the number of cores.
+
+    On one of `parallel_map`'s threads the default is 1, for the cores are shared out already.
+    """
     if jobs is not None:
         return checked("jobs", jobs, Count)
+    if threading.current_thread().name.startswith(_THREAD_NAME):
+        return 1
     return checked("LOOPBIAS_JOBS", os.environ.get("LOOPBIAS_JOBS") or cpu_count(), Count)
 
 
@@ -119,15 +124,14 @@ def parallel_map(
     work, items
         The function and its arguments. Each call draws from its own `generator`.
     jobs
-        The number of workers; see `worker_count`. Work on a thread that calls this again gets one.
+        The number of workers; see `worker_count`.
     processes
         Use processes, for work in plain Python, each with one thread for BLAS and OpenMP. Threads suit
         compiled kernels.
     label
         The text beside the progress bar.
     """
-    nested = threading.current_thread().name.startswith(_THREAD_NAME)
-    workers = 1 if nested else min(worker_count(jobs), max(len(items), 1))
+    workers = min(worker_count(jobs), max(len(items), 1))
     if processes:
         work = partial(_on_one_thread, work)
     spread = _on_processes if processes else _on_threads

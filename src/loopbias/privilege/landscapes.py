@@ -10,17 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 from loopbias.compiled import kernel
 from loopbias.errors import InputError
 from loopbias.replicates import generator
-from loopbias.support.arrays import Floats, Integers
+from loopbias.support.arrays import Floats
+
+Keys = NDArray[np.uint64]
 
 SIDE = 1000
 MAX_CELLS = 25_000_000
 _CACHED_DRAWS = 32  # 8 MB each
 _OCTAVES = range(3, 8)
 
-# Multiplying by an odd number permutes 32-bit integers. Ties are ranked in that scrambled order, so
-# that a plateau is not handed out row by row.
-_SCRAMBLE = 0x9E3779B1
-_UNSCRAMBLE = pow(_SCRAMBLE, -1, 2**32)
+_DIGIT_BITS = 10  # Three such digits hold the bits of a float32 from 0 to 1.
 
 
 class Landscape(NamedTuple):
@@ -31,29 +30,30 @@ class Landscape(NamedTuple):
     width: int
 
 
+@lru_cache(1)
+def _scrambled(n_cells: int) -> NDArray[np.uint32]:
+    """Return the order in which cells of one height rank, so that a plateau is not handed out row by row."""
+    # Multiplying by an odd number permutes 32-bit integers.
+    return np.argsort(np.arange(n_cells, dtype=np.uint32) * np.uint32(0x9E3779B1)).astype(np.uint32)
+
+
 @kernel
-def _fill_sort_keys(heights: NDArray[np.float32], keys: Integers) -> None:
-    """Write each cell's height and place as one integer, nearly in order, by dealing them into buckets."""
-    # Unsigned indices spare every look-up a test for a negative one.
-    n, one = heights.size, np.uint32(1)
-    starts = np.zeros(n + 2, np.uint32)
-    for height in heights:
-        starts[np.uint32(height * n) + one] += one
-    for edge in range(n):
-        starts[edge + 1] += starts[edge]
-    # The bits of floats that are not negative sort as the floats do.
-    bits = heights.view(np.int32)
-    for cell in range(n):
-        bucket = np.uint32(heights[cell] * n)
-        keys[starts[bucket]] = (np.int64(bits[cell]) << 32) | (cell * _SCRAMBLE & 0xFFFFFFFF)
-        starts[bucket] += one
-    # Insertion puts small buckets in order. It looks back only so far, because a plateau is one huge bucket.
-    for start in range(1, n):
-        key, place = keys[start], start
-        while place > max(start - 64, 0) and keys[np.uint32(place - 1)] > key:
-            keys[np.uint32(place)] = keys[np.uint32(place - 1)]
-            place -= 1
-        keys[np.uint32(place)] = key
+def _sort_by_height(cells: NDArray[np.uint32], heights: NDArray[np.float32], keys: Keys, spare: Keys) -> Keys:
+    """Sort stably by radix, which has no branch to mispredict. A key holds a height, and then its cell."""
+    bits = heights.view(np.uint32)  # The bits of floats that are not negative sort as the floats do.
+    for i in range(len(cells)):
+        keys[i] = np.uint64(bits[cells[i]]) << np.uint64(32) | cells[i]
+    mask = np.uint64(2**_DIGIT_BITS - 1)
+    for shift in np.arange(32, 62, _DIGIT_BITS).astype(np.uint64):
+        counts = np.zeros(2**_DIGIT_BITS, np.uint64)
+        for key in keys:
+            counts[key >> shift & mask] += np.uint64(1)
+        places = counts.cumsum() - counts
+        for key in keys:
+            digit = key >> shift & mask
+            spare[places[digit]], places[digit] = key, places[digit] + np.uint64(1)
+        keys, spare = spare, keys
+    return keys
 
 
 def _ranked(grid: Floats) -> Landscape:
@@ -61,11 +61,8 @@ def _ranked(grid: Floats) -> Landscape:
     grid -= grid.min()
     # Single precision halves the memory, and hides the last bits, in which machines differ.
     heights = np.divide(grid, grid.max(), out=np.empty(grid.shape, np.float32)).ravel()
-    keys = grid.ravel().view(np.int64)
-    _fill_sort_keys(heights, keys)
-    keys.sort(kind="stable")  # This kind takes one pass over what is in order already.
-    ranking = keys.astype(np.uint32)
-    ranking *= _UNSCRAMBLE
+    room = grid.ravel().view(np.uint64), np.empty(grid.size, np.uint64)
+    ranking = _sort_by_height(_scrambled(grid.size), heights, *room).astype(np.uint32)
     heights.flags.writeable = ranking.flags.writeable = False
     return Landscape(heights, ranking, grid.shape[1])
 

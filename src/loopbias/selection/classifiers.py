@@ -91,11 +91,11 @@ class Refitted:
         self._weights: list[Floats] = []
         self._fitted: dict[int, Any] = {}
 
-    def add(self, row: int, label: int, weights: Floats) -> None:
-        """Add a labelled item, with its weight in each copy."""
-        self._rows.append(row)
-        self._labels.append(label)
-        self._weights.append(weights)
+    def add(self, rows: Integers, labels: Integers, weights: Floats) -> None:
+        """Add labelled items, each with a row of its weights in the copies."""
+        self._rows += rows.tolist()
+        self._labels += labels.tolist()
+        self._weights += list(weights)
         self._fitted.clear()
 
     def log_odds(self, member: int, rows: Integers) -> Floats:

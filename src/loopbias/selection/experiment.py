@@ -1,5 +1,6 @@
 """Many runs of the loop as one labelled table, and the paper's comparison of its two ends."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from loopbias import stats
 from loopbias.errors import InputError
-from loopbias.replicates import check_runs, generator, parallel_map
+from loopbias.replicates import check_runs, generator, parallel_map, worker_count
 from loopbias.selection.datasets import Dataset, as_dataset, check_sizes, draw_splits
 from loopbias.selection.loop import run_loops
 from loopbias.selection.measures import measure
@@ -20,7 +21,7 @@ from loopbias.selection.settings import PAPER_MODES, Settings
 from loopbias.support.arrays import Integers
 
 MAX_ROWS = 20_000_000
-_RUNS_AT_ONCE = 20
+_RUNS_AT_ONCE = 100
 _VALUES_AT_ONCE = 500_000
 
 
@@ -126,7 +127,8 @@ def simulate(
     compiled = classifier is None and not own
     # Runs are played and measured a few at a time: small array operations keep threads waiting on each other.
     values = len(steps) * len(data.labels) + settings.n_steps * settings.list_length
-    size = int(np.clip(_VALUES_AT_ONCE // values, 1, _RUNS_AT_ONCE)) if compiled else 1
+    each_worker = math.ceil(n_runs / worker_count(jobs))
+    size = max(min(_VALUES_AT_ONCE // values, _RUNS_AT_ONCE, each_worker), 1) if compiled else 1
     blocks = [range(n_runs)[first : first + size] for first in range(0, n_runs, size)]
     work = partial(_some_runs, data, settings, seed, steps, classifier, policy, user)
     # With more workers, whatever a user's function remembers would depend on how the runs are shared out.

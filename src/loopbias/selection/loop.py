@@ -164,14 +164,13 @@ def _python_run(
     rows, rule = plan.pool[run], plan.rule
     pool = _new_pool(plan.labels[rows], plan.density[run], plan.n_models)
 
-    def add(row: int, label: int, weight: float) -> None:
-        weights = np.array([weight] * plan.n_models)
-        if plan.n_models > 1:
-            draw_weights(weights, weight, rng.random(plan.n_models - 1))
-        learner.add(row, label, weights)
+    def add(rows: Integers, labels: Integers, weights: Floats) -> None:
+        in_each_model = weights[:, None].repeat(plan.n_models, axis=1)
+        for each in in_each_model if plan.n_models > 1 else []:
+            draw_weights(each, each[0], rng.random(plan.n_models - 1))
+        learner.add(rows, labels, in_each_model)
 
-    for row in plan.initial[run]:
-        add(row, plan.labels[row], 1.0)
+    add(plan.initial[run], plan.labels[plan.initial[run]], np.ones(plan.initial.shape[1]))
     changed = True
     for step in range(len(shown.items) + 1):
         if step in plan.checkpoints:
@@ -194,11 +193,9 @@ def _python_run(
             labelled, answers = person.answer(rows[items])
             weights *= labelled
         pool.available[items] = np.where(weights > 0, rule.repeats, rule.ignored_stay)
-        changed = False
-        for row, label, weight in zip(rows[items], answers, weights, strict=True):
-            if weight > 0 and rule.mode != Mode.FROZEN:
-                add(row, label, weight)
-                changed = True
+        learned = (weights > 0) & (rule.mode != Mode.FROZEN)
+        if changed := bool(learned.any()):
+            add(rows[items[learned]], answers[learned], weights[learned])
     return shown
 
 

@@ -63,15 +63,21 @@ def predict(moments: Moments, model: int, columns: Floats, log_odds: Floats) -> 
             )
 
 
+@kernel
+def _learn_each(moments: Moments, items: Floats, labels: Integers, weights: Floats) -> None:
+    for i in range(len(items)):
+        learn(moments, items[i], labels[i], weights[i])
+
+
 class NaiveBayes:
     """The same steps as a learner for the loop in Python, like `classifiers.Refitted`."""
 
     def __init__(self, features: Floats, n_models: int) -> None:
         self._features, self._moments = np.array(features, order="C"), untrained(n_models, features.shape[1])
 
-    def add(self, row: int, label: int, weights: Floats) -> None:
-        """Add a labelled item, with its weight in each model."""
-        learn(self._moments, self._features[row], label, weights)
+    def add(self, rows: Integers, labels: Integers, weights: Floats) -> None:
+        """Add labelled items, each with a row of its weights in the models."""
+        _learn_each(self._moments, self._features[rows], labels, weights)
 
     def log_odds(self, member: int, rows: Integers) -> Floats:
         """Return one model's log-odds for `rows`."""
