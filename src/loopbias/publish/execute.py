@@ -1,6 +1,7 @@
 """Running notebooks through papermill, several at a time."""
 
 import logging
+import math
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from copy import deepcopy
@@ -118,15 +119,17 @@ def execute(
 
     Large tables go to ``tables/NAME/``, and vector figures and LaTeX to `export`. A summary waits for the
     notebooks that it reads, and finds them in `siblings`. With `note`, each opens with its changed values.
-    Cells tagged `skip` are left out, and a model uses `jobs` workers. The first failure, or an interruption,
+    Cells tagged `skip` are left out, and all share `jobs` workers. The first failure, or an interruption,
     stops them all and names the notebook and the cell.
     """
+    # Beside other notebooks, a model's threads mostly wait for each other.
+    threads = worker_count(jobs) if len(kernels) == 1 else math.ceil(worker_count(jobs) / 2)
     runs, order = {}, TopologicalSorter[str]()
     # Late chapters are the slow ones, and starting them first keeps every worker busy.
     for name, values in reversed(plan.items()):
         environment = {
             "LOOPBIAS_NOTEBOOKS": str(siblings),
-            "LOOPBIAS_JOBS": str(worker_count(jobs)),
+            "LOOPBIAS_JOBS": str(threads),
             "LOOPBIAS_EXPORT": str(export or ""),
         }
         if tables:
