@@ -30,8 +30,6 @@ sphinx:
     html_context: {default_mode: auto}
     templates_path: [book/_templates]
     mathjax_path: mathjax/tex-svg-full.js
-    # Figures carry their papers' numbers, and counting them means reading every page again.
-    numfig: false
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
     # Outputs carry kept tables and Plotly JSON beside their HTML.

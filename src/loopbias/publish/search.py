@@ -126,8 +126,15 @@ def _write_passages(app: Sphinx, error: Exception | None) -> None:
         Path(app.outdir, "_static", "passages.js").write_text(script, encoding="utf-8")
 
 
+def _replace_search(app: Sphinx) -> None:
+    """Spare Sphinx its own index, which the search page does not read."""
+    app.builder.search = False  # type: ignore[attr-defined]
+    app.connect("html-collect-pages", lambda app: [("search", {}, "search.html")])
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the extension."""
     app.add_directive("paper-index", _PaperIndex)
+    app.connect("builder-inited", _replace_search)
     app.connect("build-finished", _write_passages)
     return {"parallel_read_safe": True}

@@ -78,8 +78,8 @@ def _write_plotly(app: Sphinx, error: Exception | None) -> None:
 
 def _write_in_parallel(app: Sphinx, environment: Any) -> None:
     """Give Sphinx workers, which are forks, once it has read the pages: one extension cannot read so."""
-    if sys.platform == "linux":
-        app.parallel = worker_count()
+    if sys.platform == "linux" and (workers := worker_count()) > 1:
+        app.parallel = workers + 1  # Sphinx counts its own process, which mostly waits.
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
