@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.timing import Ratio, seconds
+from benchmarks.timing import Ratio, in_turn, seconds
 from loopbias import proxy
 
 RUNS = 100
@@ -103,22 +103,22 @@ def mabwiser_ucb(settings: proxy.Settings) -> None:
         bandit.partial_fit(items, (rng.random(len(items)) < liking[items]).astype(int))
 
 
-def ours(settings: proxy.Settings, *, n_runs: int = RUNS, jobs: int = 1, repeats: int = 3) -> float:
+def ours(settings: proxy.Settings, *, n_runs: int = RUNS, jobs: int = 1) -> float:
     work = partial(proxy.simulate, settings, n_runs=n_runs, seed=0, jobs=jobs)
-    return seconds(work, repeats=repeats, warm_up=False)
+    return seconds(work, warm_up=False)
 
 
 def measure() -> Iterator[Ratio]:
     sample = 300  # NumPy's cost per step is constant, so it is timed on this many steps and scaled up.
     times = []
-    ours(FIGURES[0], n_runs=2)  # Loads the compiled code.
     for settings in FIGURES:
         short = proxy.simulate(settings.replace(n_steps=sample), n_runs=RUNS, seed=0).curves.iloc[-1]
         if abs(batched(settings, sample) - short.believed) > 7 * short.believed_se + 1e-6:
             raise AssertionError(f"The NumPy baseline simulates something else for {settings!r}.")
-        numpy = seconds(partial(batched, settings, sample), warm_up=False) * settings.n_steps / sample
-        times.append((ours(settings, repeats=1), numpy))
-    yield Ratio("Equal work (26.6 million steps) against batched NumPy", *np.sum(times, axis=0), at_least=7)
+        work = partial(proxy.simulate, settings, n_runs=RUNS, seed=0, jobs=1)
+        compiled, numpy = in_turn(work, partial(batched, settings, sample), repeats=3)
+        times.append((compiled, numpy * settings.n_steps / sample))
+    yield Ratio("Equal work (26.6 million steps) against batched NumPy", *np.sum(times, axis=0), at_least=12)
     for policy in dict.fromkeys(settings.policy for settings in FIGURES):
         rows = [settings.policy == policy for settings in FIGURES]
         yield Ratio(f"Of which {policy}", *np.array(times)[rows].sum(axis=0))

@@ -1,13 +1,14 @@
 """Part I's loop beside scikit-learn refitted at each step, and beside scikit-activeml."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from skactiveml.classifier import SklearnClassifier
 from skactiveml.pool import UncertaintySampling
 from sklearn.naive_bayes import GaussianNB
 
-from benchmarks.timing import Ratio, seconds
+from benchmarks.timing import Ratio, in_turn, seconds
 from loopbias import selection
 from loopbias.selection.datasets import draw_split
 
@@ -34,8 +35,8 @@ def scikit_activeml_run() -> None:
         known[chosen] = truth[chosen]
 
 
-def timed(data=DATA, settings=ACTIVE, n_runs=200, jobs=1) -> float:
-    return seconds(lambda: selection.simulate(data, settings, n_runs=n_runs, jobs=jobs), repeats=10)
+def timed(data=DATA, settings=ACTIVE, n_runs=200) -> float:
+    return seconds(lambda: selection.simulate(data, settings, n_runs=n_runs, jobs=1), repeats=10)
 
 
 def measure() -> Iterator[Ratio]:
@@ -47,13 +48,10 @@ def measure() -> Iterator[Ratio]:
         at_least=550,
     )
     yield Ratio("One run: scikit-activeml", base / 200, seconds(scikit_activeml_run))
-    yield Ratio(
-        "One thread against two, synthetic data", timed(n_runs=1000, jobs=2), timed(n_runs=1000), at_least=1.7
-    )
     films = selection.movielens_user(), selection.READINGS["published"]
-    yield Ratio(
-        "One thread against two, MovieLens", timed(*films, 1000, 2), timed(*films, 1000), at_least=1.7
-    )
+    for name, experiment in {"synthetic data": (DATA, ACTIVE), "MovieLens": films}.items():
+        works = (partial(selection.simulate, *experiment, n_runs=1000, jobs=jobs) for jobs in (2, 1))
+        yield Ratio(f"One thread against two, {name}", *in_turn(*works, repeats=21), at_least=1.7)
     yield Ratio("Ten times the runs", base, timed(n_runs=2000))
     repeating = ACTIVE.replace(repeats=True)
     yield Ratio(

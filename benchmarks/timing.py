@@ -1,5 +1,6 @@
 """What every benchmark shares: a stopwatch and one form of result."""
 
+import statistics
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -26,3 +27,11 @@ def seconds(work: Callable[[], object], *, repeats: int = 3, warm_up: bool = Tru
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def in_turn(*works: Callable[[], object], repeats: int = 5) -> list[float]:
+    """Return the median time of each, taking turns so that a slow minute slows them all."""
+    for work in works:
+        work()
+    rounds = [[seconds(work, repeats=1, warm_up=False) for work in works] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
