@@ -67,7 +67,7 @@ def measure() -> Iterator[Ratio]:
     with tempfile.TemporaryDirectory() as work:
         command = [sys.executable, "-c", "from loopbias.cli import main; main()", "replay", "movielens"]
         taken = seconds(lambda: subprocess.check_output(command, cwd=work), repeats=1, warm_up=False)
-        yield Ratio("`loopbias replay movielens`: a minute against its time", taken, MINUTE, at_least=0.9)
+        yield Ratio("`loopbias replay movielens`: a minute against its time", taken, MINUTE, at_least=1)
 
         inside, in_all = time_inside_and_in_all(write_log(Path(work, "1.csv"), 7000, 3700, 1_000_000))
         what = "A million likes: all the time against that outside ALS"
