@@ -141,6 +141,18 @@ report.export_runs(runs)
     assert "<b>`x`" not in (out / "report.html").read_text()
 
 
+def test_a_setting_reaches_a_readers_notebook_that_has_no_parameters_cell(project):
+    notebook = nbformat.read(project.root / "notebooks/part/one.ipynb", 4)
+    del notebook.cells[2]
+    notebook.cells[1].source += "\nsize = 1"
+    notebook.cells[-1].source = "settings.width"
+    nbformat.write(notebook, project.root / "bare.ipynb")
+    assert project.run("run", "bare.ipynb", "-p", "width", "7").returncode == 0
+    *_, last, _ = nbformat.read(project.root / "_runs/bare/bare.ipynb", 4).cells
+    assert last.outputs[0].data["text/plain"] == "7"
+    assert last.outputs[0].execution_count == last.execution_count
+
+
 def test_a_summary_that_leaves_out_a_source_is_refused(project, site):
     path, source = project.root / "notebooks/summary.ipynb", project.root / "notebooks/part/two.ipynb"
     before = {file: file.read_text() for file in (path, source)}

@@ -54,7 +54,9 @@ class _Run:
                 advance()
 
         notebook = deepcopy(self.notebook)
-        first = nbformat.v4.new_code_cell(clean_slate(self.environment), metadata={"tags": ["clean-slate"]})
+        # With no cell tagged so, papermill would put the values first, where they would be forgotten.
+        tags = ["clean-slate"] if tagged(notebook, "parameters") else ["clean-slate", "parameters"]
+        first = nbformat.v4.new_code_cell(clean_slate(self.environment), metadata={"tags": tags})
         notebook.cells.insert(0, first)
         kernel, self.running = idle.get(), True
         try:
@@ -88,7 +90,9 @@ class _Run:
         ran = [cell for cell in executed.cells if cell.cell_type == "code" and not _is_added(cell)]
         code = [cell for cell in self.notebook.cells if cell.cell_type == "code"]
         for count, (cell, result) in enumerate(zip(code, ran, strict=True), start=1):
-            cell.outputs, cell.execution_count = result.outputs, count
+            cell.outputs = result.outputs
+            for numbered in [cell, *(output for output in cell.outputs if "execution_count" in output)]:
+                numbered.execution_count = count
 
     def write(self, target: Path, note: bool) -> None:
         """Write the notebook with its new outputs and values."""
