@@ -121,7 +121,7 @@ def test_zero_and_one_draw_no_warning(read):
         (b"PAR1 cut short", {"name": "r.parquet"}, "Cannot read"),
         (CLEAN, {"name": "r.zip"}, "Cannot read"),
         (b"\x1f\x8b\x08\x00" + bytes(range(200)), {}, "while decompressing"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "ended before"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "ended before"),
         (b"%PDF-1.4\n%\xe2\xe3\n", {}, "not text, but application/pdf"),
         (b"SQLite format 3\0\x10" + bytes(83), {}, "not text, but .*sqlite"),
         ('<?xml version="1.0"?>\n<list/>', {}, "is XML"),
