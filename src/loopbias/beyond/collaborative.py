@@ -16,7 +16,7 @@ from loopbias.replicates import check_runs, generator, parallel_map
 from loopbias.selection.metrics import auc, gini, missed, percent
 from loopbias.settings import Count, FrozenSettings, Natural
 from loopbias.support.arrays import Flags, Floats
-from loopbias.toplists import EMPTY, best, overlap
+from loopbias.toplists import EMPTY, best, flagged, overlap
 
 __all__ = ["Result", "Settings", "Study", "checked_matrix", "simulate"]
 
@@ -111,9 +111,7 @@ def top(scores: Floats, allowed: Flags, count: Any, rng: np.random.Generator) ->
     longest = int(np.clip(np.max(count), 1, n_items))
     untied, keys = scores - _TIE * rng.random(scores.shape), np.ones(max(scores.shape), np.uint64)
     lists = best(untied, ~allowed, longest, keys, keys, np.full(n_items, n_rows))
-    flags = np.zeros((n_rows, n_items + 1), bool)  # The spare column takes the `EMPTY` places.
-    np.put_along_axis(flags, np.where(np.arange(longest) < count, lists, EMPTY), True, axis=1)
-    return flags[:, :-1]
+    return flagged(np.where(np.arange(longest) < count, lists, EMPTY), n_items).toarray()
 
 
 def split(
@@ -391,5 +389,4 @@ class Study:
 
 def _interval(gaps: pd.Series) -> stats.Interval:
     """Return the mean of the gaps that exist. With fewer than two, its limits are NaN."""
-    found = gaps.dropna()
-    return stats.mean_interval(found) if len(found) > 1 else stats.Interval(found.mean(), np.nan, np.nan)
+    return stats.Interval(*stats.mean_intervals(gaps.to_frame("gap"), "gap", by=[]).iloc[0])

@@ -40,7 +40,7 @@ class Lists:
         count = min(count, n_items)
         capped = ceil(min(self._settings.cap * count / n_items, 1) * n_users)
         room = np.full(n_items, capped if remedy == Remedy.EXPOSURE_CAP else np.iinfo(np.int64).max)
-        popularity = model.likes.sum(axis=0)
+        popularity = model.likes.sum(axis=0) if remedy == Remedy.POPULARITY_DISCOUNT else np.empty(0, int)
         lists = np.empty((n_users, count), np.int32)
         for users in self.blocks:
             scores, out = model.scores(users), barred[users].toarray()
