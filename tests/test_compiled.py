@@ -79,6 +79,7 @@ def test_the_models_give_the_same_numbers_without_the_compiler():
 from loopbias import privilege, proxy, selection
 small = {"n_runs": 2, "seed": 0, "jobs": 1}
 print(selection.simulate(selection.synthetic(), selection.Settings(n_steps=3), **small).blind_spot.sum())
+print(proxy.simulate(proxy.Settings(n_steps=20), **small).runs.true.sum())
 print(proxy.simulate(proxy.Settings(n_steps=20, policy="ucb"), **small).runs.true.sum())
 teams = privilege.simulate(privilege.Settings(n_steps=3, landscape="ackley"), **small)
 print(privilege.claims(teams).estimate.sum().round(8))
